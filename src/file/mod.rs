@@ -7,6 +7,7 @@ pub mod damaged;
 pub mod debris;
 #[cfg(all(test, unix))]
 pub mod intercept;
+mod own_folder;
 mod publish;
 mod read;
 #[cfg(all(test, unix))]
@@ -17,6 +18,8 @@ use std::path::{Path, PathBuf};
 
 pub use cache::{CachedFile, Document, Registry, Snapshot};
 pub use closer::close_later_around;
+#[allow(unused_imports)]
+pub use own_folder::own_folder;
 pub use publish::{Flush, Rename, Retry, StagedFile, resolve_link};
 pub use read::{Access, Contents, read, read_open};
 
