@@ -5,6 +5,9 @@ import type { LocksBinding } from "./locks/binding.js";
 import type { OwnerLockBinding } from "./owner-lock/binding.js";
 import type { ThreadsBinding } from "./threads/binding.js";
 
+/** Typed by what napi generates. */
+export const native: typeof import("./binding.js") = require(resolveBinaryPath());
+
 export const addon: LocksBinding & OwnerLockBinding & ThreadsBinding & InspectBinding = require(
   resolveBinaryPath(),
 );

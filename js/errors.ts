@@ -1,4 +1,5 @@
 /** Builds the errors that `src/binding/errors.rs` describes. */
+import type * as binding from "./binding.js";
 import { fromWire, type Wire } from "./wire.js";
 
 /** A refusal or an uncertain outcome of a call on the version-2 state. */
@@ -54,7 +55,11 @@ function syntaxError(text: string, message: string): unknown {
   return new SyntaxError(message);
 }
 
-export function createError(description: Wire<Failure>, malformedText: string, thrown: unknown[]): unknown {
+export function createWireError(
+  description: Wire<Failure>,
+  malformedText: string,
+  thrown: unknown[],
+): unknown {
   const causedBy = (cause: Failure | undefined) => cause && { cause: build(cause) };
   const build = (failure: Failure): unknown => {
     switch (failure.kind) {
@@ -77,6 +82,30 @@ export function createError(description: Wire<Failure>, malformedText: string, t
     }
   };
   return build(fromWire(description));
+}
+
+/** The first argument of each native function that can fail. */
+export function createError(failure: binding.Failure, thrown: unknown[] = []): unknown {
+  const causes = "causes" in failure ? failure.causes.map((cause) => createError(cause, thrown)) : [];
+  const options = causes.length > 0 ? { cause: causes[0] } : undefined;
+  switch (failure.kind) {
+    case "thrown":
+      return thrown[failure.index];
+    case "system":
+      return systemError(failure);
+    case "syntax":
+      return syntaxError(failure.text, "not valid JSON");
+    case "state":
+      return new TelegramRuntimeStateError(failure.code, failure.message, options);
+    case "aggregate":
+      return new AggregateError(causes, failure.message);
+    case "range":
+      return new RangeError(failure.message);
+    case "type":
+      return new TypeError(failure.message);
+    case "plain":
+      return new Error(failure.message, options);
+  }
 }
 
 export function messageOf(error: unknown): string {

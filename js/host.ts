@@ -1,5 +1,5 @@
 /** The callbacks that any call into Rust may need. Each call adds its own to a copy of these. */
-import { createError } from "./errors.js";
+import { createWireError as createError } from "./errors.js";
 
 /** A set on `globalThis`, where a TypeScript copy of pi-telegram in this process also keeps it. */
 function sharedSet(name: string) {

@@ -8,5 +8,5 @@ if (!existsSync(fromRoot("node_modules", "esbuild"))) npm(["ci", "--ignore-scrip
 const { buildAddon } = await import("./build/addon.mjs");
 const { buildJavaScript } = await import("./build/javascript.mjs");
 
-buildAddon();
+await buildAddon();
 await buildJavaScript();

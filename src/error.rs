@@ -21,6 +21,13 @@ pub enum Error {
     #[error("JSON is larger than the limit of {limit} bytes{}", in_file(path))]
     TooLarge { limit: usize, path: Option<PathBuf> },
 
+    #[error("JSON has more than {limit} values{}", in_file(path))]
+    TooManyValues { limit: usize, path: Option<PathBuf> },
+
+    /// JSON that does not fit the type that it was read as. `member` is the way to it, such as `threads.target`.
+    #[error("JSON has the wrong shape ({}{problem}){}", in_member(member), in_file(path))]
+    Shape { member: String, problem: String, path: Option<PathBuf> },
+
     /// A FIFO, socket or device, which a read could wait on for ever.
     #[error("Not a regular file: {0}")]
     SpecialFile(PathBuf),
@@ -73,6 +80,7 @@ pub enum Error {
     Thrown { slot: usize, code: Option<String> },
 }
 
+#[napi_derive::napi(string_enum = "kebab-case")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StateCode {
     Invalid,
@@ -84,7 +92,16 @@ fn in_file(path: &Option<PathBuf>) -> String {
     path.as_ref().map(|path| format!(": {}", path.display())).unwrap_or_default()
 }
 
+fn in_member(member: &str) -> String {
+    if member.is_empty() { String::new() } else { format!("{member}: ") }
+}
+
 impl Error {
+    /// The file may be whole, so this is never taken for damage.
+    pub fn is_past_a_limit(&self) -> bool {
+        matches!(self, Self::TooDeep { .. } | Self::TooLarge { .. } | Self::TooManyValues { .. })
+    }
+
     /// The `code` that JavaScript would see, for system calls and for callbacks that stand in for them.
     pub fn code(&self) -> Option<&str> {
         match self {
@@ -110,7 +127,11 @@ impl Error {
 
     /// Names the file in a refusal that was raised while only its text was at hand.
     pub fn at(mut self, file: &std::path::Path) -> Self {
-        if let Self::TooDeep { path, .. } | Self::TooLarge { path, .. } = &mut self {
+        if let Self::TooDeep { path, .. }
+        | Self::TooLarge { path, .. }
+        | Self::TooManyValues { path, .. }
+        | Self::Shape { path, .. } = &mut self
+        {
             *path = Some(file.to_owned());
         }
         self

@@ -1,6 +1,6 @@
 /** One thread file's native store, and the awaits of its loads and persists. */
 import { addon } from "../addon.js";
-import { createError } from "../errors.js";
+import { createWireError as createError } from "../errors.js";
 import type { NativeStore, StoreHost, TaskOutcome } from "./binding.js";
 import type { TelegramThreadStatusSnapshot, TelegramTopicTargetStoreOptions } from "./types.js";
 import { View } from "./view.js";

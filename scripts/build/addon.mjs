@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { binaryName, currentPlatform } from "./platform.mjs";
 import { fromRoot, run } from "./project.mjs";
@@ -17,6 +17,10 @@ const TRIPLES = new Map([
   ["win32-arm64-msvc", "aarch64-pc-windows-msvc"],
   ["android-arm64", "aarch64-linux-android"],
 ]);
+
+/** @param {string[]} segments */
+const fromTarget = (...segments) =>
+  resolve(fromRoot(), process.env.CARGO_TARGET_DIR ?? "target", ...segments);
 
 /** @param {string} platform */
 export function tripleOf(platform) {
@@ -39,16 +43,33 @@ function collect(platform, folder, triple = "") {
   mkdirSync(folder, { recursive: true });
   // Writing into a library that a running process has mapped would crash that process.
   rmSync(destination, { force: true });
-  copyFileSync(
-    resolve(fromRoot(), process.env.CARGO_TARGET_DIR ?? "target", triple, "release", library),
-    destination,
-  );
+  copyFileSync(fromTarget(triple, "release", library), destination);
 }
 
-/** Compiles the crate for this machine and puts it where the loader looks first. */
-export function buildAddon() {
+/** The types that `src/binding/convert.rs` converts by hand, which napi knows only by name. */
+const DECLARATIONS_HEADER = `// Built from src/ by \`npm run build\`.
+type FilePath = string
+type Lenient<T> = T | undefined
+type Scalar = unknown
+type Wire = string
+`;
+
+/** Compiles the crate for this machine, puts it where the loader looks first, and declares its exports. */
+export async function buildAddon() {
+  // napi's macros write here while the crate compiles, so it lives and dies with cargo's own cache.
+  const typeDefDir = fromTarget("release", "napi-types");
+  mkdirSync(typeDefDir, { recursive: true });
+  process.env.NAPI_TYPE_DEF_TMP_FOLDER = typeDefDir;
   run("cargo", "build", "--release", "--locked");
   collect(currentPlatform(), fromRoot("dist"));
+  const { generateTypeDef } = await import("@napi-rs/cli");
+  const { dts } = await generateTypeDef({
+    typeDefDir,
+    cwd: fromRoot(),
+    dtsHeader: DECLARATIONS_HEADER,
+    constEnum: false,
+  });
+  writeFileSync(fromRoot("js", "binding.d.ts"), dts);
 }
 
 /**

@@ -70,7 +70,7 @@ function writeDeclarations() {
   writeFileSync(fromRoot("index.d.ts"), `// Built from js/ by \`npm run build\`.\n${bundles.join("")}`);
 }
 
-export async function buildJavaScript() {
+export async function buildBundles() {
   await build({
     entryPoints: { index: ENTRY_SOURCES.index, cli: fromRoot("js", "cli", "main.ts") },
     outdir: fromRoot("dist"),
@@ -80,5 +80,9 @@ export async function buildJavaScript() {
     target: "node20",
   });
   writeEntryPoints();
+}
+
+export async function buildJavaScript() {
+  await buildBundles();
   writeDeclarations();
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use napi::bindgen_prelude::{FromNapiValue, Null, ToNapiValue, TypeName, Unknown, Utf16String};
 use napi::{Env, Status, ValueType, sys};
 
-use crate::json::{JsString, Json, Object};
+use crate::json::{JsString, Json, Lenient, Object};
 
 /// Throws what Node throws for an argument of the wrong type.
 fn type_error(env: sys::napi_env, message: &str) -> napi::Error {
@@ -60,6 +60,24 @@ to_javascript!(JsString, |env, text| match text.as_str() {
     None => Utf16String::from(text.to_utf16()).into_unknown(env),
 });
 
+impl TypeName for FilePath {
+    fn type_name() -> &'static str {
+        "FilePath"
+    }
+
+    fn value_type() -> ValueType {
+        ValueType::String
+    }
+}
+
+/// An absent member is `undefined`, and keeps its key. napi would leave the key out.
+impl<T: ToNapiValue> ToNapiValue for Lenient<T> {
+    unsafe fn to_napi_value(raw: sys::napi_env, member: Self) -> napi::Result<sys::napi_value> {
+        // SAFETY: the caller's promise about `raw` is the one that these conversions ask for.
+        unsafe { member.0.map_or_else(|| <()>::to_napi_value(raw, ()), |value| T::to_napi_value(raw, value)) }
+    }
+}
+
 /// A file's path.
 pub struct FilePath(pub PathBuf);
 
@@ -67,6 +85,13 @@ from_javascript!(FilePath, |env, value| {
     let path = String::from_unknown(value).map_err(|_| type_error(env, "The path must be a string."))?;
     Ok(Self(path.into()))
 });
+
+impl ToNapiValue for FilePath {
+    unsafe fn to_napi_value(raw: sys::napi_env, path: Self) -> napi::Result<sys::napi_value> {
+        // SAFETY: the caller's promise about `raw` is the one that this conversion asks for.
+        unsafe { ToNapiValue::to_napi_value(raw, &*path.0.to_string_lossy()) }
+    }
+}
 
 /// A primitive, as itself. Anything else arrives as an empty object, which is truthy and no more.
 pub struct Scalar(pub Json);

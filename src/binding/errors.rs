@@ -29,7 +29,7 @@ pub fn describe(error: &Error) -> Object {
         Error::GuardStranded { errors, .. } => {
             plain("aggregate").with("errors", errors.iter().map(describe).collect::<Json>())
         }
-        Error::TooDeep { .. } | Error::TooLarge { .. } => plain("range"),
+        _ if error.is_past_a_limit() => plain("range"),
         Error::Argument(_) => plain("type"),
         _ => plain("plain"),
     }

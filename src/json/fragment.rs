@@ -65,10 +65,6 @@ impl Fragment {
         &self.source
     }
 
-    pub(super) fn depth(&self) -> usize {
-        self.depth
-    }
-
     pub fn parse(&self) -> Json {
         Builder::new(&self.source).value(0).expect("a fragment's depth is checked when it is made")
     }

@@ -7,9 +7,11 @@ mod fragment;
 mod number;
 mod object;
 mod parse;
+mod serde_impls;
 mod string;
 #[cfg(all(test, unix))]
 mod tests;
+mod typed;
 mod value;
 mod write;
 
@@ -17,10 +19,18 @@ pub use fragment::Fragment;
 pub use number::{is_integer, is_safe_integer, number_from_text, number_to_text};
 pub use object::Object;
 pub use string::{JsString, is_whitespace, trim};
+#[allow(unused_imports)]
+pub use typed::{Lenient, from_text, from_value};
 pub use value::Json;
+#[allow(unused_imports)]
+pub use write::{to_compact, to_file_text, to_line, to_pretty};
 
 /// The largest file that is read or written.
 pub const MAX_BYTES: usize = 64 << 20;
+
+/// The most values in a file. It bounds the memory that parsing takes to a few hundred megabytes. A real
+/// file of [`MAX_BYTES`] has about half as many.
+pub const MAX_VALUES: usize = 5_000_000;
 
 /// The deepest nesting that is read or written. It bounds every recursion over a value, which
 /// must fit in the 192 KiB that Node keeps for native code when a worker's own stack is full.

@@ -1,6 +1,7 @@
-use serde::de::{Deserializer, IgnoredAny, Visitor};
+use serde::de::IgnoredAny;
 
-use super::{Fragment, JsString, Json, MAX_DEPTH, Object};
+use super::write::TOO_LARGE;
+use super::{Fragment, JsString, Json, MAX_BYTES, MAX_DEPTH, MAX_VALUES, Object};
 use crate::error::{Error, Result};
 
 impl Json {
@@ -14,6 +15,7 @@ impl Json {
         // Skipping a value is the one serde_json mode that accepts all that JavaScript does. It
         // does not recurse.
         serde_json::from_str::<IgnoredAny>(text).map_err(|_| Error::Syntax(text.into()))?;
+        check_limits(text)?;
         Builder { fragment_depth: depth, ..Builder::new(text) }.value(0)
     }
 
@@ -23,11 +25,24 @@ impl Json {
     }
 }
 
+/// Refuses valid JSON that is too long, or has too many values.
+pub(super) fn check_limits(text: &str) -> Result<()> {
+    match text.len() {
+        length if length > MAX_BYTES => Err(TOO_LARGE),
+        // Each value takes a character and a separator.
+        length if length > 2 * MAX_VALUES => Builder::new(text).skip_value(0).map(drop),
+        _ => Ok(()),
+    }
+}
+
 /// Builds a value from text that is known to be valid.
 pub(super) struct Builder<'a> {
     text: &'a str,
     at: usize,
     fragment_depth: usize,
+    /// The contents of all open containers. Each takes its own as it closes, and so has no spare capacity.
+    members: Vec<(JsString, Json)>,
+    items: Vec<Json>,
     minus_zero_is_undefined: bool,
 }
 
@@ -35,7 +50,14 @@ const TOO_DEEP: Error = Error::TooDeep { limit: MAX_DEPTH, path: None };
 
 impl<'a> Builder<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        Self { text, at: 0, fragment_depth: usize::MAX, minus_zero_is_undefined: false }
+        Self {
+            text,
+            at: 0,
+            fragment_depth: usize::MAX,
+            members: Vec::new(),
+            items: Vec::new(),
+            minus_zero_is_undefined: false,
+        }
     }
 
     pub(super) fn value(&mut self, depth: usize) -> Result<Json> {
@@ -46,20 +68,22 @@ impl<'a> Builder<'a> {
         match first {
             b'{' | b'[' if depth >= MAX_DEPTH => Err(TOO_DEEP),
             b'{' => {
-                let mut members = Vec::with_capacity(if depth == 0 { 14 } else { 4 });
+                let first = self.members.len();
                 self.at += 1;
                 while !self.closes() {
-                    members.push((self.string(), self.value(depth + 1)?));
+                    let member = (self.string(), self.value(depth + 1)?);
+                    self.members.push(member);
                 }
-                Ok(Object::from_text_order(self.trimmed(members)).into())
+                Ok(Object::from_text_order(self.members.drain(first..).collect()).into())
             }
             b'[' => {
-                let mut items = Vec::new();
+                let first = self.items.len();
                 self.at += 1;
                 while !self.closes() {
-                    items.push(self.value(depth + 1)?);
+                    let item = self.value(depth + 1)?;
+                    self.items.push(item);
                 }
-                Ok(self.trimmed(items).into())
+                Ok(Json::Array(self.items.drain(first..).collect()))
             }
             b'"' => Ok(self.string().into()),
             _ => Ok(match self.skip_word() {
@@ -72,29 +96,23 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Spare capacity is not worth a reallocation, except in a large text: one that is packed with
-    /// tiny containers would take a hundred times its size.
-    fn trimmed<T>(&self, mut items: Vec<T>) -> Vec<T> {
-        if self.text.len() > 8 << 20 && items.len() < 4 {
-            // Shrinking in place would leave a hole that the next container does not fit.
-            let mut exact = Vec::with_capacity(items.len());
-            exact.append(&mut items);
-            return exact;
-        }
-        items
-    }
-
-    /// Passes over a value that stands at `depth`, and checks only how deep it goes.
+    /// Passes over a value that stands at `depth`, and checks only its depth and how many values it has.
     pub(super) fn skip_value(&mut self, depth: usize) -> Result<&'a str> {
         let start = self.at;
-        let mut open = 0;
+        let (mut open, mut values) = (0, 0);
         loop {
-            match self.next_token() {
+            let token = self.next_token();
+            match token {
                 b'{' | b'[' if depth + open >= MAX_DEPTH => return Err(TOO_DEEP),
                 b'{' | b'[' => (open, self.at) = (open + 1, self.at + 1),
                 b'}' | b']' => (open, self.at) = (open - 1, self.at + 1),
                 b'"' => _ = self.skip_string(),
                 _ => _ = self.skip_word(),
+            }
+            let is_key = token == b'"' && self.text.as_bytes().get(self.at) == Some(&b':');
+            values += usize::from(!is_key && !matches!(token, b'}' | b']'));
+            if values > MAX_VALUES {
+                return Err(Error::TooManyValues { limit: MAX_VALUES, path: None });
             }
             if open == 0 {
                 return Ok(&self.text[start..self.at]);
@@ -144,24 +162,7 @@ impl<'a> Builder<'a> {
     fn string(&mut self) -> JsString {
         match self.skip_string() {
             (literal, false) => literal[1..literal.len() - 1].into(),
-            (literal, true) => serde_json::Deserializer::from_str(literal)
-                .deserialize_bytes(Wtf8)
-                .expect("the literal was validated"),
+            (literal, true) => serde_json::from_str(literal).expect("the literal was validated"),
         }
-    }
-}
-
-/// Asked for bytes, serde_json decodes lone surrogates as WTF-8 instead of refusing them.
-struct Wtf8;
-
-impl Visitor<'_> for Wtf8 {
-    type Value = JsString;
-
-    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<JsString, E> {
-        Ok(JsString::from_wtf8(bytes))
     }
 }

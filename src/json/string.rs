@@ -56,30 +56,11 @@ impl JsString {
 
     pub fn to_utf16(&self) -> Vec<u16> {
         let mut units = Vec::with_capacity(self.0.len());
-        for (text, lone) in self.runs() {
+        for (text, lone) in runs(&self.0) {
             units.extend(text.encode_utf16());
             units.extend(lone);
         }
         units
-    }
-
-    /// Well-formed stretches, each with the lone surrogate that ends it.
-    pub(super) fn runs(&self) -> impl Iterator<Item = (&str, Option<u16>)> {
-        let mut rest = self.as_bytes();
-        std::iter::from_fn(move || {
-            let text = match std::str::from_utf8(rest) {
-                Ok(whole) if !whole.is_empty() => whole,
-                _ => rest.utf8_chunks().next()?.valid(),
-            };
-            let (lone, after) = match &rest[text.len()..] {
-                [_, high, low, after @ ..] => {
-                    (Some(0xD000 | u16::from(high & 0x3F) << 6 | u16::from(low & 0x3F)), after)
-                }
-                _ => (None, &[][..]),
-            };
-            rest = after;
-            Some((text, lone))
-        })
     }
 
     pub fn strip_prefix(&self, prefix: &str) -> Option<Self> {
@@ -98,6 +79,24 @@ impl JsString {
     pub fn non_empty(&self) -> Option<&Self> {
         (!self.is_empty()).then_some(self)
     }
+}
+
+/// The well-formed stretches of WTF-8, each with the lone surrogate that ends it.
+pub(super) fn runs(mut rest: &[u8]) -> impl Iterator<Item = (&str, Option<u16>)> {
+    std::iter::from_fn(move || {
+        let text = match std::str::from_utf8(rest) {
+            Ok(whole) if !whole.is_empty() => whole,
+            _ => rest.utf8_chunks().next()?.valid(),
+        };
+        let (lone, after) = match &rest[text.len()..] {
+            [_, high, low, after @ ..] => {
+                (Some(0xD000 | u16::from(high & 0x3F) << 6 | u16::from(low & 0x3F)), after)
+            }
+            _ => (None, &[][..]),
+        };
+        rest = after;
+        Some((text, lone))
+    })
 }
 
 /// JavaScript's `\s`, which unlike Rust's whitespace has U+FEFF and lacks U+0085.

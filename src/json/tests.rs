@@ -66,7 +66,7 @@ proptest! {
     fn what_is_written_reads_back_whole_or_in_outline(value in value(), outline in 0..4_usize) {
         let text = value.to_pretty(0).unwrap();
         prop_assert_eq!(Json::parse(&text).unwrap(), value.clone());
-        let compact = value.to_wire().unwrap();
+        let compact = to_compact(&value).unwrap();
         prop_assert_eq!(Json::parse_outline(&compact, outline).unwrap().to_pretty(0).unwrap(), text);
     }
 
@@ -95,4 +95,31 @@ proptest! {
             (Err(error), theirs) => prop_assert!(matches!(error, Error::Syntax(_)) && theirs.is_err()),
         }
     }
+}
+
+#[derive(Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Sample {
+    thread_name: JsString,
+    count: Option<f64>,
+    age: Lenient<f64>,
+    #[serde(flatten)]
+    unknown: Object,
+}
+
+#[test]
+fn a_struct_keeps_lone_surrogates_and_unknown_members() {
+    let text = r#"{"threadName":"a","threadName":"\ud83d","age":"old","\udc00":{"b":[1e21,"\ud800",null]}}"#;
+    let sample: Sample = from_text(text).unwrap();
+    assert_eq!((sample.count, *sample.age), (None, None));
+    assert_eq!(
+        to_compact(&sample).unwrap(),
+        r#"{"threadName":"\ud83d","\udc00":{"b":[1e+21,"\ud800",null]}}"#
+    );
+}
+
+#[test]
+fn a_wrong_shape_is_named_without_its_value() {
+    let error = from_text::<Sample>(r#"{"threadName":"a","count":"secret"}"#).unwrap_err();
+    assert_eq!(error.to_string(), "JSON has the wrong shape (count: expected a number)");
 }

@@ -1,149 +1,95 @@
-use super::{JsString, Json, MAX_BYTES, Object, is_safe_integer};
+//! `JSON.stringify`, as a serde serializer. serde_json's own cannot write a lone surrogate in a key,
+//! spells numbers differently and writes `null` where JavaScript leaves a member out.
+
+use serde::ser::{self, Impossible, Serialize, Serializer};
+
+use super::parse::check_limits;
+use super::string::runs;
+use super::{MAX_BYTES, is_safe_integer};
 use crate::error::{Error, Result};
 
 pub(super) const TOO_LARGE: Error = Error::TooLarge { limit: MAX_BYTES, path: None };
 
-impl Json {
-    /// `JSON.stringify(value, null, 2)` for a value that stands at `depth` in its document.
-    pub fn to_pretty(&self, depth: usize) -> Result<String> {
-        let mut writer = Writer::new(Style::Pretty);
-        writer.value(self, depth)?;
-        Ok(writer.out)
-    }
+/// The name of a newtype whose string is JSON already, and is written as it is.
+pub(super) const VERBATIM: &str = "$verbatim";
 
-    /// The text that `js/wire.ts` reads: compact JSON with `-0` for `undefined` and `1e999` for infinity.
-    pub fn to_wire(&self) -> Result<String> {
-        let mut writer = Writer::new(Style::Wire);
-        writer.value(self, 0)?;
-        Ok(writer.out)
-    }
+/// `JSON.stringify(value)`.
+pub fn to_compact(value: &impl Serialize) -> Result<String> {
+    Writer::default().run(value)
 }
 
-impl Object {
-    /// The whole text of a state file: indented, with a final newline.
-    pub fn to_file_text(&self) -> Result<String> {
-        Writer::new(Style::Pretty).document(self)
-    }
-
-    /// The whole text of a one-line record, with a final newline.
-    pub fn to_line(&self) -> Result<String> {
-        Writer::new(Style::Compact).document(self)
-    }
+/// The whole text of a one-line record, with a final newline.
+pub fn to_line(value: &impl Serialize) -> Result<String> {
+    Ok(to_compact(value)? + "\n")
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Style {
-    Pretty,
-    Compact,
-    Wire,
+/// `JSON.stringify(value, null, 2)` for a value that stands at `depth` in its document.
+pub fn to_pretty(value: &impl Serialize, depth: usize) -> Result<String> {
+    Writer { is_pretty: true, depth, ..Writer::default() }.run(value)
 }
 
-/// serde_json's serializer takes only `str`, so it cannot write a lone surrogate.
+/// The whole text of a stored file: indented, with a final newline. What could not be read back is refused.
+pub fn to_file_text(value: &impl Serialize) -> Result<String> {
+    let text = to_pretty(value, 0)? + "\n";
+    check_limits(&text).map(|()| text)
+}
+
+pub(super) fn to_wire(value: &impl Serialize) -> Result<String> {
+    Writer { is_wire: true, ..Writer::default() }.run(value)
+}
+
+#[derive(Default)]
 struct Writer {
     out: String,
-    style: Style,
+    is_pretty: bool,
+    is_wire: bool,
+    depth: usize,
+    is_verbatim: bool,
 }
 
 impl Writer {
-    fn new(style: Style) -> Self {
-        Self { out: String::with_capacity(512), style }
-    }
-
-    fn document(mut self, root: &Object) -> Result<String> {
-        self.object(root, 0)?;
-        self.out.push('\n');
-        self.check_size()?;
+    fn run(mut self, value: &impl Serialize) -> Result<String> {
+        self.value_or_null(value)?;
         Ok(self.out)
     }
 
-    /// What could not be read back is never written.
-    fn check_size(&self) -> Result<()> {
-        if self.out.len() > MAX_BYTES { Err(TOO_LARGE) } else { Ok(()) }
-    }
-
-    fn value(&mut self, value: &Json, depth: usize) -> Result<()> {
-        match value {
-            Json::Undefined if self.style == Style::Wire => self.out.push_str("-0"),
-            Json::Bool(value) => self.out.push_str(if *value { "true" } else { "false" }),
-            // Nearly every number here is an id or a time, and those need no shortest-digits search.
-            Json::Number(number) if is_safe_integer(*number) => {
-                self.out.push_str(itoa::Buffer::new().format(*number as i64));
-            }
-            Json::Number(number) if number.is_finite() => {
-                self.out.push_str(ryu_js::Buffer::new().format_finite(*number));
-            }
-            Json::Number(number) if number.is_infinite() && self.style == Style::Wire => {
-                self.out.push_str(if *number > 0.0 { "1e999" } else { "-1e999" });
-            }
-            Json::Undefined | Json::Null | Json::Number(_) => self.out.push_str("null"),
-            Json::String(text) => self.string(text),
-            Json::Array(items) => {
-                self.container(['[', ']'], items.iter().map(|item| (None, item)), depth)?;
-            }
-            Json::Object(object) => self.object(object, depth)?,
-            Json::Fragment(fragment) if self.style == Style::Pretty && fragment.depth() == depth => {
-                let text = fragment.canonical()?;
-                // With room for what follows, a large section is not copied a second time.
-                self.out.reserve(text.len() + 4096);
-                self.out.push_str(text);
-            }
-            Json::Fragment(fragment) => self.value(&fragment.parse(), depth)?,
-        }
+    /// Returns false for `None` and `undefined`, which have no text.
+    fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Result<bool> {
+        let start = self.out.len();
+        value.serialize(&mut *self)?;
         // Checked as it grows, because indentation can make deep input a thousand times larger.
-        self.check_size()
+        if self.out.len() > MAX_BYTES { Err(TOO_LARGE) } else { Ok(self.out.len() > start) }
     }
 
-    fn object(&mut self, object: &Object, depth: usize) -> Result<()> {
-        let keeps_undefined = self.style == Style::Wire;
-        let members = object.iter().filter(|(_, value)| keeps_undefined || !value.is_undefined());
-        self.container(['{', '}'], members.map(|(key, value)| (Some(key), value)), depth)
+    fn value_or_null(&mut self, value: &(impl Serialize + ?Sized)) -> Result<()> {
+        if self.value(value)? { Ok(()) } else { self.push("null") }
     }
 
-    fn container<'a>(
-        &mut self,
-        [open, close]: [char; 2],
-        members: impl Iterator<Item = (Option<&'a JsString>, &'a Json)>,
-        depth: usize,
-    ) -> Result<()> {
-        self.out.push(open);
-        let mut is_empty = true;
-        for (key, value) in members {
-            if !std::mem::take(&mut is_empty) {
-                self.out.push(',');
-            }
-            self.new_line(depth + 1);
-            if let Some(key) = key {
-                self.string(key);
-                self.out.push_str(if self.style == Style::Pretty { ": " } else { ":" });
-            }
-            self.value(value, depth + 1)?;
-        }
-        if !is_empty {
-            self.new_line(depth);
-        }
-        self.out.push(close);
+    fn push(&mut self, text: &str) -> Result<()> {
+        self.out.push_str(text);
         Ok(())
     }
 
-    fn new_line(&mut self, depth: usize) {
-        if self.style == Style::Pretty {
+    fn new_line(&mut self) {
+        if self.is_pretty {
             self.out.push('\n');
-            (0..depth).for_each(|_| self.out.push_str("  "));
+            (0..self.depth).for_each(|_| self.out.push_str("  "));
         }
     }
 
-    fn string(&mut self, text: &JsString) {
-        self.out.push('"');
-        for (mut rest, lone) in text.runs() {
-            while let Some(at) = rest.bytes().position(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
-                self.out.push_str(&rest[..at]);
-                self.escape(rest.as_bytes()[at].into());
-                rest = &rest[at + 1..];
-            }
-            self.out.push_str(rest);
-            lone.into_iter().for_each(|unit| self.escape(unit));
+    fn open(&mut self, [open, close]: [char; 2]) -> Result<Container<'_>> {
+        self.out.push(open);
+        self.depth += 1;
+        Ok(Container { start: self.out.len(), member_start: 0, writer: self, close })
+    }
+
+    fn escaped(&mut self, mut rest: &str) {
+        while let Some(at) = rest.bytes().position(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
+            self.out.push_str(&rest[..at]);
+            self.escape(rest.as_bytes()[at].into());
+            rest = &rest[at + 1..];
         }
-        self.out.push('"');
+        self.out.push_str(rest);
     }
 
     fn escape(&mut self, unit: u16) {
@@ -158,5 +104,228 @@ impl Writer {
             _ => &format!("\\u{unit:04x}"),
         };
         self.out.push_str(escape);
+    }
+}
+
+/// An array or object that is being written.
+struct Container<'a> {
+    writer: &'a mut Writer,
+    start: usize,
+    member_start: usize,
+    close: char,
+}
+
+impl Container<'_> {
+    fn begin_member(&mut self) {
+        self.member_start = self.writer.out.len();
+        if self.member_start > self.start {
+            self.writer.out.push(',');
+        }
+        self.writer.new_line();
+    }
+
+    fn finish(self) -> Result<()> {
+        self.writer.depth -= 1;
+        if self.writer.out.len() > self.start {
+            self.writer.new_line();
+        }
+        self.writer.out.push(self.close);
+        Ok(())
+    }
+}
+
+impl ser::SerializeSeq for Container<'_> {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<()> {
+        self.begin_member();
+        self.writer.value_or_null(item)
+    }
+
+    fn end(self) -> Result<()> {
+        self.finish()
+    }
+}
+
+impl ser::SerializeMap for Container<'_> {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
+        self.begin_member();
+        self.writer.value(key)?;
+        self.writer.push(if self.writer.is_pretty { ": " } else { ":" })
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        if !self.writer.value(value)? {
+            self.writer.out.truncate(self.member_start);
+        }
+        Ok(())
+    }
+
+    fn end(self) -> Result<()> {
+        self.finish()
+    }
+}
+
+impl ser::SerializeStruct for Container<'_> {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<()> {
+        ser::SerializeMap::serialize_entry(self, key, value)
+    }
+
+    fn end(self) -> Result<()> {
+        self.finish()
+    }
+}
+
+macro_rules! as_numbers {
+    ($($method:ident: $type:ty),*) => {
+        $(fn $method(self, number: $type) -> Result<()> {
+            self.serialize_f64(number as f64)
+        })*
+    };
+}
+
+/// The shapes that no stored data has.
+macro_rules! unsupported {
+    ($($method:ident($($argument:ty),*) -> $result:ty;)*) => {
+        $(fn $method(self, $(_: $argument),*) -> Result<$result> {
+            Err(ser::Error::custom(concat!(stringify!($method), " is not supported")))
+        })*
+    };
+}
+
+impl<'a> Serializer for &'a mut Writer {
+    type Ok = ();
+    type Error = Error;
+    type SerializeSeq = Container<'a>;
+    type SerializeMap = Container<'a>;
+    type SerializeStruct = Container<'a>;
+    type SerializeTuple = Impossible<(), Error>;
+    type SerializeTupleStruct = Impossible<(), Error>;
+    type SerializeTupleVariant = Impossible<(), Error>;
+    type SerializeStructVariant = Impossible<(), Error>;
+
+    as_numbers!(serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64, serialize_f32: f32);
+    as_numbers!(serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64);
+
+    unsupported! {
+        serialize_char(char) -> ();
+        serialize_unit_struct(&'static str) -> ();
+        serialize_tuple(usize) -> Self::SerializeTuple;
+        serialize_tuple_struct(&'static str, usize) -> Self::SerializeTupleStruct;
+        serialize_tuple_variant(&'static str, u32, &'static str, usize) -> Self::SerializeTupleVariant;
+        serialize_struct_variant(&'static str, u32, &'static str, usize) -> Self::SerializeStructVariant;
+    }
+
+    fn serialize_bool(self, value: bool) -> Result<()> {
+        self.push(if value { "true" } else { "false" })
+    }
+
+    fn serialize_f64(self, number: f64) -> Result<()> {
+        match number {
+            // Nearly every number here is an id or a time, and those need no search for the shortest digits.
+            _ if is_safe_integer(number) => self.push(itoa::Buffer::new().format(number as i64)),
+            _ if number.is_finite() => self.push(ryu_js::Buffer::new().format_finite(number)),
+            _ if number.is_infinite() && self.is_wire => {
+                self.push(if number > 0.0 { "1e999" } else { "-1e999" })
+            }
+            _ => self.push("null"),
+        }
+    }
+
+    fn serialize_str(self, text: &str) -> Result<()> {
+        if std::mem::take(&mut self.is_verbatim) {
+            // With room for what follows, a large section is not copied a second time.
+            self.out.reserve(text.len() + 4096);
+            return self.push(text);
+        }
+        self.out.push('"');
+        self.escaped(text);
+        self.push("\"")
+    }
+
+    /// Bytes are the WTF-8 of a [`super::JsString`].
+    fn serialize_bytes(self, bytes: &[u8]) -> Result<()> {
+        self.out.push('"');
+        for (text, lone) in runs(bytes) {
+            self.escaped(text);
+            lone.into_iter().for_each(|unit| self.escape(unit));
+        }
+        self.push("\"")
+    }
+
+    fn serialize_none(self) -> Result<()> {
+        self.push(if self.is_wire { "-0" } else { "" })
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<()> {
+        value.serialize(self)
+    }
+
+    fn serialize_unit(self) -> Result<()> {
+        self.push("null")
+    }
+
+    fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<()> {
+        self.serialize_str(variant)
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Result<()> {
+        self.is_verbatim = name == VERBATIM;
+        value.serialize(self)
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        _: u32,
+        variant: &'static str,
+        value: &T,
+    ) -> Result<()> {
+        self.collect_map([(variant, value)])
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Container<'a>> {
+        self.open(['[', ']'])
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Container<'a>> {
+        self.open(['{', '}'])
+    }
+
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Container<'a>> {
+        self.open(['{', '}'])
+    }
+}
+
+impl ser::Error for Error {
+    fn custom<T: std::fmt::Display>(message: T) -> Self {
+        Self::Other(message.to_string())
+    }
+}
+
+impl super::Json {
+    pub fn to_pretty(&self, depth: usize) -> Result<String> {
+        to_pretty(self, depth)
+    }
+
+    pub fn to_wire(&self) -> Result<String> {
+        to_wire(self)
+    }
+}
+
+impl super::Object {
+    pub fn to_file_text(&self) -> Result<String> {
+        to_file_text(self)
+    }
+
+    pub fn to_line(&self) -> Result<String> {
+        to_line(self)
     }
 }
