@@ -5,23 +5,19 @@
 //! more than a tick after it last changed. Until then every look reads the bytes again, and parses
 //! them only if they differ.
 
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
-use super::{Access, Contents, StagedFile, calls, lock, read_open, volume};
+use lru::LruCache;
+
+use super::publish::StagedFile;
+use super::{Contents, Document, calls, lock, read_open, volume};
 use crate::error::Result;
 use crate::json::MAX_BYTES;
 use crate::sys::{self, Stamp};
-
-/// The parsed form of a kind of file. Malformed text is a value too, so that it is parsed only once.
-pub trait Document: Sized {
-    const ACCESS: Access;
-
-    fn absent() -> Self;
-
-    fn parse(contents: &Contents, path: &Path, previous: Option<&Self>) -> Self;
-}
 
 pub struct Snapshot<D> {
     /// Differs between any two snapshots.
@@ -29,12 +25,16 @@ pub struct Snapshot<D> {
     /// `None` when there is no file.
     pub contents: Option<Contents>,
     pub document: D,
+    /// A power cut ruined the file, and this is its last good version. The file stays ruined until
+    /// the next write.
+    #[allow(dead_code)]
+    pub is_restored: bool,
 }
 
 impl<D> Snapshot<D> {
     fn new(contents: Option<Contents>, document: D) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        Arc::new(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), contents, document })
+        Arc::new(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), contents, document, is_restored: false })
     }
 }
 
@@ -50,9 +50,18 @@ struct Seen<D> {
     is_trusted: bool,
 }
 
-pub struct CachedFile<D> {
+/// A handle on a file. Its clones share what has been read.
+pub struct CachedFile<D>(Arc<Shared<D>>);
+
+struct Shared<D> {
     path: PathBuf,
     seen: Mutex<Option<Seen<D>>>,
+}
+
+impl<D> Clone for CachedFile<D> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
 }
 
 /// Twice the longest tick of Linux, and more than that of Windows. FAT, HFS+ and old ext volumes
@@ -67,19 +76,19 @@ fn has_coarse_times(stamp: &Stamp) -> bool {
 
 impl<D: Document> CachedFile<D> {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, seen: Mutex::new(None) }
+        Self(Arc::new(Shared { path, seen: Mutex::new(None) }))
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.0.path
     }
 
     fn stat(&self) -> Result<Option<Stamp>> {
-        calls::if_present(calls::stat(&self.path, D::ACCESS.links()))
+        calls::if_present(calls::stat(&self.0.path, D::ACCESS.links()))
     }
 
     fn trusted(&self, stamp: Option<Stamp>) -> Option<Arc<Snapshot<D>>> {
-        let seen = lock(&self.seen);
+        let seen = lock(&self.0.seen);
         seen.as_ref().filter(|seen| seen.is_trusted && seen.stamp == stamp).map(|seen| seen.snapshot.clone())
     }
 
@@ -89,7 +98,7 @@ impl<D: Document> CachedFile<D> {
         stamp: Option<Stamp>,
         is_trusted: bool,
     ) -> Arc<Snapshot<D>> {
-        *lock(&self.seen) = Some(Seen { snapshot: snapshot.clone(), stamp, is_trusted });
+        *lock(&self.0.seen) = Some(Seen { snapshot: snapshot.clone(), stamp, is_trusted });
         snapshot
     }
 
@@ -107,8 +116,8 @@ impl<D: Document> CachedFile<D> {
         let read_at_ns = sys::since_epoch().as_nanos() as i128;
         let opened = match stamp {
             Some(stamp) => {
-                D::ACCESS.check(&stamp, &self.path)?;
-                calls::if_present(read_open(&self.path, D::ACCESS, MAX_BYTES))?
+                D::ACCESS.check(&stamp, &self.0.path)?;
+                calls::if_present(read_open(&self.0.path, D::ACCESS, MAX_BYTES))?
             }
             None => None,
         };
@@ -118,11 +127,11 @@ impl<D: Document> CachedFile<D> {
         let stamp = contents.stamp;
         let is_trusted =
             read_at_ns - stamp.changed_ns > tick_ns(&stamp) && volume::of(&file, stamp.device).is_local;
-        let previous = lock(&self.seen).as_ref().map(|seen| seen.snapshot.clone());
+        let previous = lock(&self.0.seen).as_ref().map(|seen| seen.snapshot.clone());
         let snapshot = match previous {
             Some(same) if same.contents.as_ref().is_some_and(|known| known.bytes == contents.bytes) => same,
             _ => {
-                let document = D::parse(&contents, &self.path, previous.as_ref().map(|old| &old.document));
+                let document = D::parse(&contents, &self.0.path, previous.as_ref().map(|old| &old.document));
                 Snapshot::new(Some(contents), document)
             }
         };
@@ -130,7 +139,7 @@ impl<D: Document> CachedFile<D> {
     }
 
     /// Records a version that this process has just published, so that it need not be parsed.
-    pub fn published(&self, staged: &StagedFile, text: String, document: D) -> Arc<Snapshot<D>> {
+    pub(super) fn published(&self, staged: &StagedFile, text: String, document: D) -> Arc<Snapshot<D>> {
         let stamp = self.stat().ok().flatten();
         // The staged file was stamped when its contents were final. Where every later change gets
         // a time of its own, an equal stamp proves that there was none.
@@ -138,7 +147,7 @@ impl<D: Document> CachedFile<D> {
             && stamp.is_some_and(|stamp| {
                 stamp.same_contents(staged.stamp())
                     && !has_coarse_times(&stamp)
-                    && D::ACCESS.check(&stamp, &self.path).is_ok()
+                    && D::ACCESS.check(&stamp, &self.0.path).is_ok()
             });
         let contents = Some(Contents { bytes: text.into_bytes(), stamp: *staged.stamp() });
         self.remember(Snapshot::new(contents, document), stamp, is_trusted)
@@ -146,23 +155,16 @@ impl<D: Document> CachedFile<D> {
 }
 
 /// The few files of one kind that were used last, for the functions that are given only a path.
-pub struct Registry<D>(Mutex<Vec<Arc<CachedFile<D>>>>);
+pub struct Registry<D>(LazyLock<Mutex<LruCache<OsString, CachedFile<D>>>>);
 
 impl<D: Document> Registry<D> {
-    const CAPACITY: usize = 4;
+    const CAPACITY: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 
     pub const fn new() -> Self {
-        Self(Mutex::new(Vec::new()))
+        Self(LazyLock::new(|| Mutex::new(LruCache::new(Self::CAPACITY))))
     }
 
-    pub fn get(&self, path: &Path) -> Arc<CachedFile<D>> {
-        let mut files = lock(&self.0);
-        let file = match files.iter().position(|file| file.path.as_os_str() == path.as_os_str()) {
-            Some(at) => files.remove(at),
-            None => Arc::new(CachedFile::new(path.to_owned())),
-        };
-        files.insert(0, file.clone());
-        files.truncate(Self::CAPACITY);
-        file
+    pub fn get(&self, path: &Path) -> CachedFile<D> {
+        lock(&self.0).get_or_insert_ref(path.as_os_str(), || CachedFile::new(path.to_owned())).clone()
     }
 }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Access, Flush, StagedFile, calls, read, siblings, suffixed};
+use super::publish::{Flush, StagedFile};
+use super::{Access, calls, read, siblings, suffixed};
 use crate::error::Result;
 
 const MAX_COPIES: usize = 5;

@@ -5,6 +5,7 @@ pub mod calls;
 mod closer;
 pub mod damaged;
 pub mod debris;
+mod document;
 #[cfg(all(test, unix))]
 pub mod intercept;
 mod own_folder;
@@ -13,15 +14,19 @@ mod read;
 #[cfg(all(test, unix))]
 mod tests;
 mod volume;
+mod write;
 
 use std::path::{Path, PathBuf};
 
-pub use cache::{CachedFile, Document, Registry, Snapshot};
+pub use cache::{CachedFile, Registry, Snapshot};
 pub use closer::close_later_around;
+pub use document::{Document, UsersData};
 #[allow(unused_imports)]
 pub use own_folder::own_folder;
-pub use publish::{Flush, Rename, Retry, StagedFile, resolve_link};
+pub use publish::{Rename, Retry, resolve_link};
 pub use read::{Access, Contents, read, read_open};
+#[allow(unused_imports)]
+pub use write::{Published, Staged};
 
 /// `path` with more characters on the end of its name.
 pub fn suffixed(path: &Path, suffix: impl AsRef<str>) -> PathBuf {

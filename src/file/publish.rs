@@ -124,12 +124,6 @@ impl StagedFile {
         Ok(Self { temporary, target: target.to_owned(), stamp, volume })
     }
 
-    /// Stages the next version of `path` beside it, or beside its target if it is a link.
-    pub fn beside(path: &Path, bytes: &[u8], flush: Flush) -> Result<Self> {
-        let target = resolve_link(path)?;
-        Self::write(&target, &target, bytes, flush)
-    }
-
     /// Returns false if the staged file has disappeared.
     pub fn publish_with(&self, rename: Rename) -> Result<bool> {
         close_later_around(&self.target, || Retry::SHARING.rename(&self.temporary.path, &self.target, rename))

@@ -2,6 +2,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
+use super::publish::{Flush, StagedFile};
 use super::*;
 use crate::error::Error;
 
@@ -44,7 +45,7 @@ fn a_read_that_races_a_replacement_gives_the_old_version() {
 fn a_private_file_has_one_name_and_no_other_readers() {
     let folder = tempfile::tempdir().unwrap();
     let (path, other) = (folder.path().join("file"), folder.path().join("other"));
-    StagedFile::beside(&path, b"secret", Flush::Unneeded).unwrap().publish().unwrap();
+    StagedFile::write(&path, &path, b"secret", Flush::Unneeded).unwrap().publish().unwrap();
     let is_refused = || matches!(read(&path, Access::Private, 100), Err(Error::NotPrivate(_)));
     assert!(!is_refused());
     fs::hard_link(&path, &other).unwrap();
@@ -59,7 +60,8 @@ fn a_write_follows_a_chain_of_links_to_a_missing_file_but_not_a_loop() {
     let folder = tempfile::tempdir().unwrap();
     let at = |name| folder.path().join(name);
     [("b", "a"), ("c", "b"), ("loop", "loop")].iter().for_each(|(to, link)| symlink(to, at(*link)).unwrap());
-    StagedFile::beside(&at("a"), b"new", Flush::Unneeded).unwrap().publish().unwrap();
+    let target = resolve_link(&at("a")).unwrap();
+    StagedFile::write(&target, &target, b"new", Flush::Unneeded).unwrap().publish().unwrap();
     assert_eq!(fs::read(at("c")).unwrap(), b"new");
     assert!(at("a").is_symlink() && at("b").is_symlink());
     assert_eq!(resolve_link(&at("loop")).unwrap_err().code(), Some("ELOOP"));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::entry::journal_path;
 use crate::error::{Error, Result};
-use crate::file::{Access, CachedFile, Contents, Document, Flush, Registry, Snapshot, StagedFile, calls};
+use crate::file::{Access, CachedFile, Contents, Document, Registry, Snapshot, UsersData, calls};
 use crate::json::{Json, MAX_BYTES, Object};
 use crate::sys::{self, Links};
 
@@ -29,9 +29,17 @@ impl Document for Owners {
     fn parse(contents: &Contents, path: &Path, _: Option<&Self>) -> Self {
         Self::from_text(&contents.text(), path)
     }
+
+    /// A journal's path is the only way back to messages that are still unanswered.
+    fn users_data(&self) -> Option<UsersData> {
+        let slots = self.0.as_ref().ok()?.iter();
+        Some(UsersData::of(
+            slots.filter_map(|(key, slot)| Some((key.as_bytes(), journal_path(slot)?.as_bytes()))),
+        ))
+    }
 }
 
-pub struct OwnersFile(Arc<CachedFile<Owners>>);
+pub struct OwnersFile(CachedFile<Owners>);
 
 impl OwnersFile {
     pub fn new(path: &Path) -> Self {
@@ -67,12 +75,6 @@ impl OwnersFile {
             return Err(Error::TooLarge { limit: MAX_BYTES, path: Some(self.path().to_owned()) });
         }
         let slots = Owners::from_text(&text, self.path()).0?;
-        // A journal's path is the only way back to messages that are still unanswered.
-        let has_custody = slots.iter().any(|(_, slot)| journal_path(slot).is_some());
-        let flush = if has_custody { Flush::Required } else { Flush::Unneeded };
-        let staged = StagedFile::beside(self.path(), text.as_bytes(), flush)?;
-        staged.publish()?;
-        self.0.published(&staged, text, Owners(Ok(slots)));
-        Ok(())
+        self.0.stage(text, Owners(Ok(slots)))?.publish()?.settle().map(drop)
     }
 }

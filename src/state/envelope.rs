@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use crate::error::{Error, Result, StateCode};
-use crate::file::{Access, Contents, Document};
+use crate::file::{Access, Contents, Document, UsersData};
 use crate::json::{JsString, Json, Object};
 use crate::object;
 
@@ -136,5 +136,16 @@ impl Document for Result<Envelope> {
             Some(Ok(previous)) => envelope.sharing_sections_with(previous),
             _ => envelope,
         })
+    }
+
+    fn users_data(&self) -> Option<UsersData> {
+        let parts = self.as_ref().ok()?.profiles().filter_map(|(profile, sections)| {
+            let workspace = sections.get("workspace").as_fragment().map(|text| text.source());
+            let transport = sections.get("transport").expand();
+            let journal =
+                transport.as_object().and_then(|entry| Some(entry.text("journalPath")?.as_bytes().to_vec()));
+            (workspace.is_some() || journal.is_some()).then_some((profile.as_bytes(), workspace, journal))
+        });
+        Some(UsersData::of(parts))
     }
 }

@@ -14,13 +14,13 @@ pub use envelope::{Envelope, SECTION_DEPTH, Section};
 pub use transaction::{Boundary, Publication, StateHost};
 
 use crate::error::{Error, Result};
-use crate::file::{CachedFile, Flush, Registry, Snapshot, StagedFile, parent};
+use crate::file::{CachedFile, Registry, Snapshot, Staged, parent};
 use crate::guard::{self, GuardHost, GuardOptions, with_guard};
 
 pub type StateSnapshot = Snapshot<Result<Envelope>>;
 
 pub struct StateFile {
-    file: Arc<CachedFile<Result<Envelope>>>,
+    file: CachedFile<Result<Envelope>>,
     is_canonical: bool,
 }
 
@@ -63,9 +63,9 @@ impl StateFile {
         with_guard(&guard::path_for(&self.runtime_base()), options, operation)
     }
 
-    fn stage(&self, envelope: &Envelope) -> Result<(StagedFile, String)> {
+    fn stage(&self, envelope: Envelope) -> Result<Staged<Result<Envelope>>> {
         let text = envelope.to_text().map_err(|error| error.at(self.path()))?;
-        Ok((StagedFile::write(&self.runtime_base(), self.path(), text.as_bytes(), Flush::Required)?, text))
+        self.file.stage_at(&self.runtime_base(), text, Ok(envelope))
     }
 }
 

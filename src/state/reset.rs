@@ -23,10 +23,10 @@ impl StateFile {
                 let old = file::read(self.path(), Access::NoLinks, MAX_BYTES)?;
                 damaged::keep_copy(&self.runtime_base(), &old.bytes)?;
             }
-            let (staged, _) = self.stage(&Envelope::default())?;
-            if !staged.publish_with(&calls::rename)? {
+            let Some(published) = self.stage(Envelope::default())?.publish_with(&calls::rename)? else {
                 return Err(Error::Other("Telegram runtime state reset publication disappeared.".to_owned()));
-            }
+            };
+            published.settle()?;
             Ok(true)
         })
     }

@@ -87,18 +87,18 @@ impl StateFile {
 
     fn publish(&self, envelope: Envelope, publication: Publication) -> Result<()> {
         publication.cross(Boundary::BeforeWrite)?;
-        let (staged, text) = self.stage(&envelope)?;
+        let staged = self.stage(envelope)?;
         publication.cross(Boundary::AfterWriteBeforeRename)?;
         let rename = || {
             // A retry comes after a pause, in which the authority may have gone.
             let fenced =
                 |from: &Path, to: &Path| publication.fence().and_then(|()| (publication.rename)(from, to));
-            if !staged.publish_with(&fenced)? {
+            let Some(published) = staged.publish_with(&fenced)? else {
                 return Err(Error::Other(
                     "Telegram runtime state temporary publication disappeared.".to_owned(),
                 ));
-            }
-            self.file.published(&staged, text, Ok(envelope));
+            };
+            published.settle()?;
             publication.cross(Boundary::AfterRename)
         };
         rename().map_err(|cause| Error::State {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::bindings::{Bindings, List};
 use super::record::Target;
 use crate::error::{Error, Result};
-use crate::file::{Access, CachedFile, Contents, Document, Flush, Snapshot, StagedFile, damaged, suffixed};
+use crate::file::{Access, CachedFile, Contents, Document, Snapshot, UsersData, damaged, suffixed};
 use crate::guard::{self, GuardHost, GuardOptions, with_guard};
 use crate::json::{Json, Object, is_integer};
 use crate::object;
@@ -28,6 +28,10 @@ impl Document for Recoveries {
             Err(Error::Syntax(_)) => Ok(None),
             parsed => parsed.map(Json::into_object).map_err(|error| error.at(path)),
         })
+    }
+
+    fn users_data(&self) -> Option<UsersData> {
+        Some(UsersData::of([self.0.as_ref().ok()?.as_ref()?.to_line().ok()?]))
     }
 }
 
@@ -93,8 +97,6 @@ pub fn record(
         let mut notes = notes.unwrap_or_default();
         notes.set(id.clone(), note);
         let text = notes.to_file_text().map_err(|error| error.at(file.path()))?;
-        let staged = StagedFile::beside(file.path(), text.as_bytes(), Flush::Required)?;
-        staged.publish()?;
-        Ok(file.published(&staged, text, Recoveries(Ok(Some(notes)))))
+        file.stage(text, Recoveries(Ok(Some(notes))))?.publish()?.settle()
     })
 }

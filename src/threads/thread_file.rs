@@ -8,7 +8,7 @@ use super::bindings::{Bindings, List};
 use super::normalize;
 use super::record::{Printed, Record, Status, Target, TargetKey};
 use crate::error::Result;
-use crate::file::{Access, Contents, Document};
+use crate::file::{Access, Contents, Document, UsersData};
 use crate::json::{Fragment, JsString, Json, Object};
 use crate::object;
 
@@ -58,6 +58,12 @@ impl Document for ThreadFile {
     fn parse(contents: &Contents, path: &Path, previous: Option<&Self>) -> Self {
         let root = Json::parse_outline(&contents.text(), MEMBER_DEPTH).map_err(|error| error.at(path));
         Self::new(root.map(|root| root.into_object().unwrap_or_default()), previous)
+    }
+
+    fn users_data(&self) -> Option<UsersData> {
+        let members = self.members.as_ref().ok()?;
+        let names = ["bot", "identities", "threads"].into_iter().chain(List::ALL.map(List::name));
+        Some(UsersData::of(names.map(|name| members.get(name).as_fragment().map(|text| text.source()))))
     }
 }
 

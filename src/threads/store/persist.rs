@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{State, Store};
 use crate::error::{Error, Result};
-use crate::file::{Flush, Snapshot, StagedFile, calls, damaged, parent};
+use crate::file::{Snapshot, Staged, calls, damaged, parent};
 use crate::sys::{KernelLock, Links};
 use crate::threads::Clock;
 use crate::threads::bindings::Bindings;
@@ -17,7 +17,7 @@ use crate::threads::thread_file::{Content, StatusTexts, ThreadFile};
 #[derive(Default)]
 pub struct Writing {
     planned: Option<Plan>,
-    staged: Option<(Plan, StagedFile, String, ThreadFile)>,
+    staged: Option<(Plan, Staged<ThreadFile>)>,
     /// A snapshot's id, and the revision and status that it is known to hold.
     saved: Option<(u64, u64, StatusTexts)>,
 }
@@ -95,12 +95,12 @@ impl Store {
             damaged::keep_copy(path, &contents.bytes)?;
         }
         let text = next.members()?.to_file_text().map_err(|error| error.at(path))?;
-        let staged = StagedFile::beside(path, text.as_bytes(), Flush::Required)?;
         if !plan.has_changes {
             // Status writes come in runs, and each begins by loading what the last one wrote.
             _ = next.content();
         }
-        self.state().writing.staged = Some((plan, staged, text, next));
+        let staged = self.file.stage(text, next)?;
+        self.state().writing.staged = Some((plan, staged));
         Ok(())
     }
 
@@ -114,15 +114,14 @@ impl Store {
 
     /// Publishes the staged version. Returns false, and drops it, if the file has changed since.
     pub fn commit(&self) -> Result<bool> {
-        let Some((plan, staged, text, next)) = self.state().writing.staged.take() else { return Ok(true) };
+        let Some((plan, staged)) = self.state().writing.staged.take() else { return Ok(true) };
         let _turn = take_turn(parent(staged.target()));
         let current = self.read_file()?;
         if current.id != plan.replaces.id && (current.contents.is_some() || plan.replaces.contents.is_some())
         {
             return Ok(false);
         }
-        staged.publish()?;
-        let published = self.file.published(&staged, text, next);
+        let published = staged.publish()?.settle()?;
         let mut state = self.state();
         state.note_saved(plan, published.id);
         state.readings.committed(published);

@@ -1,0 +1,42 @@
+//! What this layer needs to know about each kind of file.
+
+use std::hash::Hash;
+use std::path::Path;
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::{Access, Contents};
+
+/// The parsed form of a kind of file. Malformed text is a value too, so that it is parsed only once.
+pub trait Document: Sized + Send + Sync + 'static {
+    const ACCESS: Access;
+
+    fn absent() -> Self;
+
+    fn parse(contents: &Contents, path: &Path, previous: Option<&Self>) -> Self;
+
+    /// `None` if the file is malformed. It is asked at every write, so it should hash text that is
+    /// at hand. A version must give the same answer whether it was printed or parsed.
+    fn users_data(&self) -> Option<UsersData>;
+}
+
+/// A digest of what a power cut must not lose: thread records and their lists, the Workspace section,
+/// a journal's path. Leases, heartbeats, admission and status are not part of it. A write that
+/// changes the digest waits for the disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UsersData(pub(super) u128);
+
+impl UsersData {
+    pub const NONE: Self = Self(0);
+
+    /// No parts give [`Self::NONE`].
+    pub fn of(parts: impl IntoIterator<Item = impl Hash>) -> Self {
+        let mut parts = parts.into_iter().peekable();
+        if parts.peek().is_none() {
+            return Self::NONE;
+        }
+        let mut hasher = Xxh3Default::new();
+        parts.for_each(|part| part.hash(&mut hasher));
+        Self(hasher.digest128())
+    }
+}
