@@ -1,6 +1,6 @@
 import { messageOf } from "../../errors.js";
 import type { Command } from "../command.js";
-import { requireInstalls } from "../installs/find.js";
+import { type Install, requireInstalls } from "../installs/find.js";
 import { ADDON_FOLDER, originalOf, SUPPORTED_VERSIONS } from "../installs/layout.js";
 import { rememberSwap } from "../installs/receipts.js";
 import { applySwap } from "../swap/apply.js";
@@ -35,11 +35,17 @@ export const swap: Command = {
   ],
   flags: { "dry-run": "Check everything and show what would change" },
 
-  run({ directory, flags }) {
+  async run({ directory, flags }) {
     const installs = requireInstalls(directory);
     const payload = readPayload();
     const plans = new Map<string, SwapPlan>();
-    if (!forEachInstall("swap", installs, (install) => plans.set(install.root, planSwap(install, payload)))) {
+    const outcomes = await Promise.allSettled(installs.map((install) => planSwap(install, payload)));
+    const keepPlan = (install: Install) => {
+      const outcome = outcomes[installs.indexOf(install)]!;
+      if (outcome.status === "rejected") throw outcome.reason;
+      plans.set(install.root, outcome.value);
+    };
+    if (!forEachInstall("swap", installs, keepPlan)) {
       printError(
         `Nothing was changed.${plans.size > 0 ? " To swap one install, give its folder as DIR:" : ""}`,
       );

@@ -26,6 +26,14 @@ export function originalOf(file: string): string {
   return file.replace(/\.[jt]s$/, ".unswapped$&");
 }
 
+/**
+ * A module that looks at its own URL would go wrong under another name. Its shim imports this copy of the
+ * original instead, in which `import.meta` gives the name that it had.
+ */
+export function relocatedOf(file: string): string {
+  return file.replace(/\.[jt]s$/, ".relocated$&");
+}
+
 /** Holds the library and the binary. Renaming it into place or away switches every shim at once. */
 export const ADDON_FOLDER = "pi-telegram-native";
 export const LIBRARY_FILE = "index.cjs";
@@ -42,4 +50,12 @@ export interface Manifest {
   hostVersion: string;
   /** The SHA-256 of each other file in the folder, by name. */
   sha256: Record<string, string>;
+  /** The SHA-256 of each module that has a shim, by its path from the host's root. */
+  originals: Record<string, string>;
+}
+
+/** The modules that a swap gave a shim. Version 0.1.0 did not list them, and swapped only two releases. */
+export function swappedFilesOf({ originals, hostVersion }: Partial<Manifest>): string[] {
+  if (originals) return Object.keys(originals);
+  return [LOCKS.file, hostVersion === "0.36.10" ? THREADS.file : COMPILED_LOCKS.file];
 }

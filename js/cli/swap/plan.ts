@@ -25,6 +25,8 @@ export interface Replacement extends HostModule {
   original: Buffer;
   stats: Stats;
   shim: string;
+  /** If present, it goes to `relocatedOf(file)` before the shim is put in place. */
+  relocated?: string;
 }
 
 export interface SwapPlan {
@@ -33,10 +35,15 @@ export interface SwapPlan {
   addonFiles: Payload["files"];
   manifest: Manifest;
   isAlreadyDone: boolean;
+  /** What the user should know about this swap, in whole sentences. */
+  notes: string[];
 }
 
+/** The host cannot be swapped. Unlike other errors, this stays so until the host or the addon changes. */
+export class Refusal extends Error {}
+
 function unsupported(reason: string): Error {
-  return new Error(`${reason}. Supported: pi-telegram ${SUPPORTED_VERSIONS}, as released.`);
+  return new Refusal(`${reason}. Supported: pi-telegram ${SUPPORTED_VERSIONS}, as released.`);
 }
 
 /** Locks is replaced whole, so we must have all that it has. Threads in part, so it must have all of ours. */
@@ -72,7 +79,7 @@ function planReplacement(
   }
 }
 
-export function planSwap(install: Install, payload: Payload): SwapPlan {
+export async function planSwap(install: Install, payload: Payload): Promise<SwapPlan> {
   const { root, version } = install;
   const modules = modulesOf(version);
   if (!modules) throw unsupported(`This is pi-telegram ${version}`);
@@ -87,6 +94,7 @@ export function planSwap(install: Install, payload: Payload): SwapPlan {
     addonVersion,
     hostVersion: version,
     sha256: Object.fromEntries([...payload.files].map(([name, bytes]) => [name, sha256(bytes)])),
+    originals: Object.fromEntries(replacements.map(({ file, original }) => [file, sha256(original)])),
   };
   const isAlreadyDone =
     conditionOf(install) === "swapped" &&
@@ -98,5 +106,5 @@ export function planSwap(install: Install, payload: Payload): SwapPlan {
       root,
       modules.map(({ file }) => file),
     );
-  return { install, replacements, addonFiles: payload.files, manifest, isAlreadyDone };
+  return { install, replacements, addonFiles: payload.files, manifest, isAlreadyDone, notes: [] };
 }
