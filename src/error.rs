@@ -42,8 +42,9 @@ pub enum Error {
     #[error("Timed out acquiring Telegram lock transaction: {path} ({reason})")]
     GuardTimeout { path: PathBuf, reason: String, cause: Option<Box<Error>> },
 
-    #[error("Cannot verify Telegram lock transaction guard: {0}")]
-    GuardUnverifiable(PathBuf),
+    /// The message is that of lenient hosts. Strict ones throw a `TelegramFileTransactionGuardError`.
+    #[error("Cannot verify Telegram lock transaction guard: {path}")]
+    GuardUnverifiable { path: PathBuf, reason: GuardFlaw, phase: GuardPhase, cause: Option<Box<Error>> },
 
     #[error("Telegram lock transaction guard changed ownership: {0}")]
     GuardReplaced(PathBuf),
@@ -86,6 +87,21 @@ pub enum StateCode {
     Invalid,
     AuthorityChanged,
     PublicationUnknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GuardFlaw {
+    InvalidLayout,
+    InvalidOwner,
+    UnavailableOwner,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GuardPhase {
+    Acquire,
+    Release,
 }
 
 fn in_file(path: &Option<PathBuf>) -> String {

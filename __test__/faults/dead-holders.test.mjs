@@ -98,7 +98,6 @@ describe.each(guardedFiles)("$name is written", (file) => {
   test.each([
     ["an empty", "folder", ""],
     ["a zeroed", "folder", "\0".repeat(90)],
-    ["an empty", "single file", ""],
   ])("past %s owner file (%s) from before this boot", (_, form, contents) =>
     past((guard) => {
       const ownerFile = plantGuard(guard, {}, form);

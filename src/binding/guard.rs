@@ -31,10 +31,11 @@ pub fn with_guard<'env>(
     retry_delay_ms: Option<f64>,
 ) -> napi::Result<Unknown<'env>> {
     run(env, host, |host| {
+        let recovery_rename = |from: &_, to: &_| host.rename("recoveryRename", from, to);
         let options = GuardOptions {
             wait: guard::DEFAULT_WAIT.with(attempts, retry_delay_ms),
             publish_rename: &|from, to| host.rename("publishRename", from, to),
-            recovery_rename: &|from, to| host.rename("recoveryRename", from, to),
+            recovery_rename: host.has("recoveryRename").then_some(&recovery_rename),
             ..GuardOptions::new(host)
         };
         guard::with_guard(&path.0, options, || host.call_with("operation", ((),)))

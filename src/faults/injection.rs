@@ -52,7 +52,7 @@ fn reports_the_fault(error: &Error) -> bool {
         | Error::GuardTimeout { cause: Some(cause), .. } => reports_the_fault(cause),
         Error::GuardStranded { errors, .. } => errors.iter().all(reports_the_fault),
         // pi-telegram's word for a guard that cannot be read at its release.
-        Error::GuardUnverifiable(_) => true,
+        Error::GuardUnverifiable { .. } => true,
         _ => error.code() == Some("EIO"),
     }
 }

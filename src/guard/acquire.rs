@@ -21,10 +21,8 @@ pub fn acquire(path: &Path, options: GuardOptions, turn: &mut Turn) -> Result<Gu
             Ok(guard) => return Ok(guard),
             Err(obstacle) => obstacle,
         };
-        let occupant = match Occupant::inspect(path) {
-            Err(special @ Error::SpecialFile(_)) => return Err(special),
-            other => other,
-        };
+        let occupant = Occupant::inspect(path);
+        super::strict::check(path, &occupant, options)?;
         let timed_out = timeout(path, &obstacle, &occupant);
         if let Ok(Some(occupant)) = occupant {
             if matches!(&occupant.claim, Claim::Owner(owner) if is_held_by_this_thread(owner)) {
@@ -36,8 +34,9 @@ pub fn acquire(path: &Path, options: GuardOptions, turn: &mut Turn) -> Result<Gu
             }
             // A single look is no wait, and cannot tell a reused PID from a step of the clock.
             let wait_is_over = is_last && attempt > 1;
-            if let Some(guard) =
-                reclaimer.reclaim(path, occupant, wait_is_over, || Ok(contender.try_take()?.ok()))?
+            if options.recover_abandoned
+                && let Some(guard) =
+                    reclaimer.reclaim(path, occupant, wait_is_over, || Ok(contender.try_take()?.ok()))?
             {
                 return Ok(guard);
             }

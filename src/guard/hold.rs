@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
-use super::GuardOptions;
 use super::occupant::{Claim, Occupant, owner_file_name};
 use super::owner::Owner;
-use crate::error::{Error, Result};
+use super::strict::Flaw;
+use super::{GuardOptions, Strictness};
+use crate::error::{Error, GuardPhase, Result};
 use crate::file::{Retry, calls, close_later_around, parent, suffixed};
 use crate::json::JsString;
 use crate::sys::{KernelLock, Links};
@@ -54,6 +55,7 @@ pub struct Guard {
     file_name: String,
     owner: Owner,
     size: u64,
+    strictness: Strictness,
     /// Carries the kernel lock.
     file: Option<File>,
 }
@@ -103,7 +105,15 @@ impl Guard {
             Ok((owner, line.len() as u64, (lock == KernelLock::Taken).then_some(file)))
         };
         let (owner, size, file) = fill().inspect_err(|_| _ = calls::remove_tree(&folder))?;
-        Ok(Self { path: path.to_owned(), place: Place::Staged(folder), file_name, owner, size, file })
+        Ok(Self {
+            path: path.to_owned(),
+            place: Place::Staged(folder),
+            file_name,
+            owner,
+            size,
+            file,
+            strictness: options.strictness,
+        })
     }
 
     fn publish(&mut self, options: GuardOptions) -> Result<Option<Obstacle>> {
@@ -149,12 +159,18 @@ impl Guard {
 
     /// Returns false if someone has already removed the guard.
     fn move_away(&self, released: &Path) -> Result<bool> {
-        if !self.is_in_place() {
-            match Occupant::inspect(&self.path).map(|found| found.map(|occupant| occupant.claim)) {
+        if self.strictness == Strictness::Strict || !self.is_in_place() {
+            let found = Occupant::inspect(&self.path);
+            let unverifiable = |flaw: Flaw| flaw.into_error(&self.path, GuardPhase::Release);
+            let flaw = Flaw::of(&found);
+            match found.map(|found| found.map(|occupant| occupant.claim)) {
+                _ if self.strictness == Strictness::Strict && flaw.is_some() => {
+                    return Err(unverifiable(flaw.unwrap_or(Flaw::LAYOUT)));
+                }
                 Ok(None) => return Ok(false),
                 Ok(Some(Claim::Owner(owner))) if owner == self.owner => {}
                 Ok(Some(Claim::Owner(_))) => return Err(Error::GuardReplaced(self.path.clone())),
-                _ => return Err(Error::GuardUnverifiable(self.path.clone())),
+                _ => return Err(unverifiable(flaw.unwrap_or(Flaw::unavailable(None)))),
             }
         }
         Retry::SHARING.rename(&self.path, released, &calls::rename)

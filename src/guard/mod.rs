@@ -17,6 +17,7 @@ mod model;
 pub mod occupant;
 pub mod owner;
 pub mod reclaim;
+mod strict;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -34,6 +35,15 @@ pub fn path_for(file: &Path) -> PathBuf {
     suffixed(file, SUFFIX)
 }
 
+/// The guards that a writer of `file` must hold, outermost first. pi-telegram takes only the first. If `file`
+/// is a link, the one beside its target keeps out those who reach that file by another path.
+#[allow(dead_code)]
+pub fn paths_for(file: &Path) -> Result<Vec<PathBuf>> {
+    let mut guards = vec![path_for(file), path_for(&crate::file::resolve_link(file)?)];
+    guards.dedup();
+    Ok(guards)
+}
+
 /// What the guard needs from JavaScript.
 pub trait GuardHost {
     fn wall_clock_ms(&self) -> Result<f64>;
@@ -44,24 +54,38 @@ pub trait GuardHost {
     fn set_reclaiming(&self, id: &str, is_active: bool) -> Result<()>;
 }
 
+/// What a host does about a guard that breaks the protocol's rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strictness {
+    /// It waits for the guard like any other, and times out.
+    Lenient,
+    /// It refuses at once, as pi-telegram does from 0.59.
+    Strict,
+}
+
 #[derive(Clone, Copy)]
 pub struct GuardOptions<'a> {
     pub host: &'a dyn GuardHost,
     pub wait: Retry,
     pub publish_rename: Rename<'a>,
-    pub recovery_rename: Rename<'a>,
+    /// A caller's stand-in for the renames that remove a dead holder's guard.
+    pub recovery_rename: Option<Rename<'a>>,
+    pub strictness: Strictness,
+    /// Whether a dead holder's guard is removed. If not, the caller waits for it like any other.
+    pub recover_abandoned: bool,
     /// Whether a missing folder is made for this user only.
     pub private_folder: bool,
 }
 
 impl<'a> GuardOptions<'a> {
     pub fn new(host: &'a dyn GuardHost) -> Self {
-        let rename = &calls::rename;
         Self {
             host,
             wait: DEFAULT_WAIT,
-            publish_rename: rename,
-            recovery_rename: rename,
+            publish_rename: &calls::rename,
+            recovery_rename: None,
+            strictness: Strictness::Lenient,
+            recover_abandoned: true,
             private_folder: false,
         }
     }

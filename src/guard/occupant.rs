@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use uuid::{Builder, Uuid, Version};
 
 use super::owner::{Owner, SIZE_LIMIT, Verdict, judge_by_pid};
+use super::strict::{self, Flaw};
 use crate::error::{Error, Result};
 use crate::file::{self, Access, calls};
+use crate::json::Json;
 use crate::sys::{self, FileKind, KernelLock, Links, Stamp};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +40,8 @@ pub struct Occupant {
     pub form: Form,
     pub claim: Claim,
     pub verdict: Verdict,
+    /// Why a strict host would refuse it.
+    pub flaw: Option<Flaw>,
     /// The owner file. If its kernel lock was free it is ours now, and marks a reclaim as live.
     _probe: Option<File>,
     /// Whether the probe does hold that lock.
@@ -71,6 +75,7 @@ pub fn is_desktop_litter(name: &str) -> bool {
             .any(|known| name.eq_ignore_ascii_case(known))
 }
 
+#[derive(Clone, Copy)]
 enum FileName<'a> {
     /// A single-file guard's name has no generation.
     Owner(Option<&'a str>),
@@ -87,58 +92,72 @@ impl<'a> FileName<'a> {
             let (pid, id) = (file::debris::leading_pid(marker)?, marker.split_once('.')?.1);
             return (id.len() == 36 && Uuid::try_parse(id).is_ok()).then_some(Self::Marker { pid, id });
         }
-        let is_generation = middle.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        (is_generation && !middle.is_empty()).then_some(Self::Owner(Some(middle)))
+        strict::is_token(middle).then_some(Self::Owner(Some(middle)))
     }
 }
 
 impl Occupant {
     /// `None` when nothing is there, or when the guard went away while it was being read.
     pub fn inspect(path: &Path) -> Result<Option<Self>> {
-        calls::if_present(calls::stat(path, Links::Refuse).and_then(|stamp| match stamp.kind {
+        let found = calls::stat(path, Links::Refuse).and_then(|stamp| match stamp.kind {
             FileKind::Directory => Self::inspect_directory(path, &stamp),
-            FileKind::Regular => Self::inspect_file(path, FileName::Owner(None), Form::SingleFile),
-            FileKind::Link => Ok(Self::unknown(Form::SingleFile)),
+            FileKind::Regular => Self::inspect_file(path, FileName::Owner(None), Form::SingleFile).map(Some),
+            FileKind::Link => Ok(Some(Self::unknown(Form::SingleFile, Flaw::LAYOUT))),
             FileKind::Special => Err(Error::SpecialFile(path.to_owned())),
+        });
+        Ok(calls::if_present(found)?.flatten())
+    }
+
+    fn unknown(form: Form, flaw: Flaw) -> Self {
+        let (claim, verdict) = (Claim::Unknown, Verdict::Alive);
+        Self { form, claim, verdict, flaw: Some(flaw), _probe: None, is_locked_by_us: false }
+    }
+
+    fn inspect_directory(path: &Path, stamp: &Stamp) -> Result<Option<Self>> {
+        let mut names = calls::list(path)?;
+        names.retain(|name| !is_desktop_litter(name));
+        if let [name] = names.as_slice()
+            && let Some(parsed) = FileName::parse(name)
+        {
+            let form = Form::Directory { owner_file: Some(path.join(name)) };
+            return Self::inspect_file(&path.join(name), parsed, form).map(Some);
+        }
+        // A folder that is being released or claimed can be listed with no name in it, or with two.
+        if sys::stamp_path(path, Links::Refuse).ok() != Some(*stamp) {
+            return Ok(None);
+        }
+        let unknown = Self::unknown(Form::Directory { owner_file: None }, Flaw::LAYOUT);
+        Ok(Some(match names.is_empty() {
+            true => Self { claim: Claim::Blank, verdict: judge_blank(stamp), ..unknown },
+            false => unknown,
         }))
     }
 
-    fn unknown(form: Form) -> Self {
-        Self::without_file(form, Claim::Unknown, Verdict::Alive)
-    }
-
-    fn without_file(form: Form, claim: Claim, verdict: Verdict) -> Self {
-        Self { form, claim, verdict, _probe: None, is_locked_by_us: false }
-    }
-
-    fn inspect_directory(path: &Path, stamp: &Stamp) -> Result<Self> {
-        let mut names = calls::list(path)?;
-        names.retain(|name| !is_desktop_litter(name));
-        let no_owner = Form::Directory { owner_file: None };
-        match (names.first().and_then(|name| FileName::parse(name)), names.as_slice()) {
-            (_, []) => Ok(Self::without_file(no_owner, Claim::Blank, judge_blank(stamp))),
-            (Some(parsed), [name]) => Self::inspect_file(
-                &path.join(name),
-                parsed,
-                Form::Directory { owner_file: Some(path.join(name)) },
-            ),
-            _ => Ok(Self::unknown(no_owner)),
-        }
-    }
-
     fn inspect_file(path: &Path, name: FileName, form: Form) -> Result<Self> {
-        let (contents, file) = match file::read_open(path, Access::Shared, SIZE_LIMIT) {
-            Err(Error::TooLarge { .. }) => return Ok(Self::unknown(form)),
-            other => other?,
+        let (contents, file) = match file::read_open(path, Access::NoLinks, SIZE_LIMIT) {
+            Err(error) => return Ok(Self::unknown(form, Flaw::from_refusal(error)?)),
+            Ok(read) => read,
         };
+        let parsed = Json::parse(&String::from_utf8_lossy(&contents.bytes));
+        let syntax_error = parsed.as_ref().err().cloned();
+        let owner = parsed.ok().and_then(Owner::from_json).filter(|owner| match name {
+            FileName::Owner(Some(token)) => owner.generation == *token,
+            _ => true,
+        });
+        let is_valid = owner.as_ref().is_some_and(strict::accepts)
+            && !matches!(name, FileName::Marker { pid, .. } if !strict::is_pid(pid));
+        let mut flaw = strict::check_file(path, &contents.stamp)
+            .or_else(|| (!is_valid).then(|| Flaw::owner(syntax_error)));
         let mut is_locked_by_us = false;
         let mut try_lock = || {
             let lock = calls::try_lock(&file);
             is_locked_by_us = lock == KernelLock::Taken && sys::OPEN_FILES_CAN_MOVE;
             lock
         };
-        let (claim, verdict) = match name {
-            FileName::Marker { pid, id } => {
+        let (claim, verdict) = match (name, owner) {
+            (FileName::Marker { pid, id }, _) => {
+                // Only the addon claims a blank guard, and it must be able to finish.
+                flaw.take_if(|_| contents.is_blank() && judge_blank(&contents.stamp) == Verdict::Dead);
                 let verdict = match try_lock() {
                     KernelLock::HeldByAnother => Verdict::Alive,
                     KernelLock::Taken if promises_kernel_lock(id) => Verdict::Dead,
@@ -149,21 +168,20 @@ impl Occupant {
                 };
                 (Claim::Reclaimer { pid, id: id.to_owned() }, verdict)
             }
-            FileName::Owner(_) if contents.is_blank() => {
+            (FileName::Owner(Some(_)), _) if contents.is_blank() => {
                 let verdict = judge_blank(&contents.stamp);
                 // A file that is being staged is blank for a moment, and its writer needs the lock.
                 let is_claimed = verdict == Verdict::Dead && try_lock() == KernelLock::HeldByAnother;
                 (Claim::Blank, if is_claimed { Verdict::Alive } else { verdict })
             }
-            FileName::Owner(generation) => match Owner::parse(&contents.text()) {
-                Some(owner) if generation.is_none_or(|named| owner.generation == *named) => {
-                    let verdict = owner.judge(try_lock());
-                    (Claim::Owner(owner), verdict)
-                }
-                _ => return Ok(Self::unknown(form)),
-            },
+            (_, Some(owner)) => {
+                let verdict = owner.judge(try_lock());
+                (Claim::Owner(owner), verdict)
+            }
+            (_, None) => (Claim::Unknown, Verdict::Alive),
         };
-        Ok(Self { form, claim, verdict, _probe: sys::OPEN_FILES_CAN_MOVE.then_some(file), is_locked_by_us })
+        let _probe = sys::OPEN_FILES_CAN_MOVE.then_some(file);
+        Ok(Self { form, claim, verdict, flaw, _probe, is_locked_by_us })
     }
 
     /// Why the guard cannot be had, for a timeout's message.

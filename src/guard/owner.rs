@@ -47,13 +47,13 @@ impl Owner {
         }
     }
 
-    /// The same guard in the name of PID 0, which every peer takes for dead.
+    /// The same guard in the name of a PID that every peer accepts, and finds unused.
     pub fn abandoned(&self) -> Object {
-        object! { "pid": 0.0, "acquiredAtMs": self.acquired_at_ms, "generation": &self.generation }
+        object! { "pid": f64::from(i32::MAX), "acquiredAtMs": self.acquired_at_ms, "generation": &self.generation }
     }
 
-    pub fn parse(text: &str) -> Option<Self> {
-        let owner = Json::parse(text).ok()?.into_object()?;
+    pub fn from_json(owner: Json) -> Option<Self> {
+        let owner = owner.into_object()?;
         let name = |key| owner.text(key).map(JsString::to_string);
         Some(Self {
             pid: owner.number("pid")?,

@@ -112,7 +112,7 @@ impl<'a> Reclaimer<'a> {
     /// Renames the owner file to a marker first. Its name is unique to the dead holder, so only one
     /// contender can do that, and only to the guard that it judged.
     fn clear_directory(&self, path: &Path, owner_file: &Path, holds_kernel_lock: bool) -> Result<bool> {
-        let rename = self.options.recovery_rename;
+        let rename = self.options.recovery_rename.unwrap_or(&calls::rename);
         let reclaim = ActiveReclaim::begin(self.options, new_reclaim_id(holds_kernel_lock))?;
         let marker = path.join(marker_file_name(&reclaim.id));
         match rename(owner_file, &marker) {

@@ -43,6 +43,8 @@ pub struct Stamp {
     pub links: u64,
     /// No access for other users. Always true on Windows, where the folder's ACL decides.
     pub is_private: bool,
+    /// The owner's user id. Always 0 on Windows.
+    pub user: u32,
     pub modified_ns: i128,
     /// Unlike the modification time, a program cannot set this back.
     pub changed_ns: i128,
@@ -109,7 +111,7 @@ pub struct PidScope {
 }
 
 /// JavaScript and JSON give a PID as any number, of which only some can name a process.
-fn to_pid(number: f64) -> Option<i32> {
+pub fn to_pid(number: f64) -> Option<i32> {
     Some(number as i32).filter(|pid| *pid > 0 && f64::from(*pid) == number)
 }
 

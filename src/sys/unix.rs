@@ -32,9 +32,14 @@ fn to_stamp(metadata: Metadata) -> Stamp {
         size: metadata.size(),
         links: metadata.nlink(),
         is_private: metadata.mode() & 0o077 == 0,
+        user: metadata.uid(),
         modified_ns: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
         changed_ns: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
     }
+}
+
+pub fn own_user() -> u32 {
+    nix::unistd::getuid().as_raw()
 }
 
 pub fn stamp_path(path: &Path, links: Links) -> io::Result<Stamp> {

@@ -56,6 +56,10 @@ fn open_with(options: &mut OpenOptions, path: &Path, links: Links) -> io::Result
     options.custom_flags(FILE_FLAG_BACKUP_SEMANTICS | no_follow).open(path)
 }
 
+pub fn own_user() -> u32 {
+    0
+}
+
 pub fn stamp_path(path: &Path, links: Links) -> io::Result<Stamp> {
     stamp_file(&open_with(OpenOptions::new().access_mode(FILE_READ_ATTRIBUTES), path, links)?)
 }
@@ -88,6 +92,7 @@ pub fn stamp_file(file: &File) -> io::Result<Stamp> {
         size: join(identity.nFileSizeHigh, identity.nFileSizeLow),
         links: identity.nNumberOfLinks.into(),
         is_private: true,
+        user: own_user(),
         modified_ns: to_unix_ns(times.LastWriteTime),
         // FAT keeps no change time.
         changed_ns: to_unix_ns(if times.ChangeTime == 0 { times.LastWriteTime } else { times.ChangeTime }),
