@@ -210,7 +210,7 @@ export declare const TELEGRAM_OWNERSHIP_CHECK_MS = 1000;
 /** How often a leader writes its heartbeat. */
 export declare const TELEGRAM_OWNERSHIP_REFRESH_MS = 2000;
 /** How many checks in a row may fail without an answer; the next one stops polling. */
-export declare const TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE: 2;
+export declare const TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE = 2;
 /** Replaces owners.json atomically, without taking its guard. */
 export declare function writeLocks(path: string, locks: Record<string, unknown>): void;
 /** Reads a lease entry. Members of the wrong type are dropped; without a numeric `pid` there is no entry. */

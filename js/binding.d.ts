@@ -19,23 +19,6 @@ export declare class Lease {
   publishIfOwned(host: object, section: Scalar, scope: Wire): boolean
 }
 
-export declare class Lifecycle {
-  constructor()
-  current(): number
-  beginStart(): number
-  beginAutoStart(): number
-  abandonStart(generation: number): void
-  takeTurn(): void
-  interrupt(): void
-  beginSuspension(): number
-  endSuspension(generation: number, stoppedPolling: boolean): void
-  setStartingUp(isStarting: boolean): void
-  isQuiet(): boolean
-  hasStartedSince(generation: number): boolean
-  hasSuccessor(generation: number): boolean
-  mayResumeAutoStart(generation: number): boolean
-}
-
 /** Records are handed out by position, and JavaScript keeps a copy of each until it changes. */
 export declare class ThreadStore {
   constructor(path: FilePath)
@@ -81,8 +64,6 @@ export declare class ThreadStore {
 export declare function adoptUnprofiled(host: object, key: string): void
 
 export declare function birthIdentity(host: object, pid: number): Scalar
-
-export declare const CHECK_FAILURE_TOLERANCE: number
 
 export declare function chooseName(host: object, slot: Scalar, entropy: Scalar): Scalar
 
@@ -146,8 +127,6 @@ export declare function parseApiId(value: Scalar): Scalar
 
 export declare function parseOwnerLock(text: string): Wire
 
-export declare function planAutoStart(state: Wire, cwd: Scalar): Scalar
-
 export declare function readJournalPath(member: Scalar): Scalar
 
 export declare function readOwnerLock(host: object, directory: FilePath): Wire
@@ -174,17 +153,9 @@ export declare function saysTopicsAreUnavailable(message: string): boolean
 
 export declare function settlePredecessor(host: object, owner: Wire, nowMs: number, record: Wire): string
 
-export declare function shouldForceHandOff(state: Wire, refusedBy: Wire): boolean
-
-export declare function startRefusal(host: object, owner: Wire, isElection: boolean, failure: Scalar): Wire
-
 export type StateCode = 'invalid' | 'authority-changed' | 'publication-unknown'
 
-export declare function stopMessage(released: Wire): string
-
 export declare function titleForName(template: string, name: string, slot: Scalar): string
-
-export declare function toleratesFailures(failures: number): boolean
 
 export declare function topicTitle(template: string, instanceId: Scalar, profileKey: Scalar, name: Scalar, slot: Scalar): string
 

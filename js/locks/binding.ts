@@ -1,7 +1,6 @@
-/** What `src/binding/{guard,state,lease,entries,polling}.rs` export, and the callbacks that they expect. */
+/** What `src/binding/{guard,state,lease,entries}.rs` export, and the callbacks that they expect. */
 import type { BaseHost } from "../host.js";
 import type { Wire } from "../wire.js";
-import type { TelegramLockedPollingStartResult } from "./polling-types.js";
 import type {
   TelegramLockAcquireResult,
   TelegramLockContext,
@@ -64,25 +63,6 @@ interface Lease {
   ): boolean;
 }
 
-/** See `src/lease/polling.rs`. */
-export interface Lifecycle {
-  current(): number;
-  beginStart(): number;
-  beginAutoStart(): number;
-  abandonStart(generation: number): void;
-  takeTurn(): void;
-  interrupt(): void;
-  beginSuspension(): number;
-  endSuspension(generation: number, stoppedPolling: boolean): void;
-  setStartingUp(isStarting: boolean): void;
-  isQuiet(): boolean;
-  hasStartedSince(generation: number): boolean;
-  hasSuccessor(generation: number): boolean;
-  mayResumeAutoStart(generation: number): boolean;
-}
-
-export type AutoStartPlan = "resume-stale" | "hand-off" | "restore-follower";
-
 export interface LocksBinding {
   withGuard<T>(
     host: BaseHost & { operation: () => T; publishRename?: TelegramRename; recoveryRename?: TelegramRename },
@@ -125,17 +105,4 @@ export interface LocksBinding {
   readJournalPath(member: unknown): string | undefined;
   formatEntry(host: BaseHost, pid: number, cwd: string | undefined): string;
   isProcessAlive(pid: number): boolean;
-
-  CHECK_FAILURE_TOLERANCE: 2;
-  Lifecycle: new () => Lifecycle;
-  toleratesFailures(failures: number): boolean;
-  planAutoStart(state: Wire<TelegramLockState>, cwd: string): AutoStartPlan | undefined;
-  shouldForceHandOff(state: Wire<TelegramLockState>, refusedBy: Wire<TelegramLockEntry>): boolean;
-  startRefusal(
-    host: BaseHost,
-    owner: Wire<TelegramLockEntry>,
-    isElection: boolean,
-    registrationFailure: string | undefined,
-  ): Wire<TelegramLockedPollingStartResult>;
-  stopMessage(released: Wire<TelegramLockState>): string;
 }

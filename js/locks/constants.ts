@@ -1,5 +1,3 @@
-import { addon } from "../addon.js";
-
 /** The lease's key when no profile is active. */
 export const TELEGRAM_LOCK_KEY = "default";
 /** The `staleHeartbeatMs` that pi-telegram uses. */
@@ -9,4 +7,4 @@ export const TELEGRAM_OWNERSHIP_CHECK_MS = 1000;
 /** How often a leader writes its heartbeat. */
 export const TELEGRAM_OWNERSHIP_REFRESH_MS = 2000;
 /** How many checks in a row may fail without an answer; the next one stops polling. */
-export const TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE: 2 = addon.CHECK_FAILURE_TOLERANCE;
+export const TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE = 2;

@@ -54,3 +54,9 @@ export function formatTelegramLockEntry(lock: TelegramLockEntry): string {
 export function isProcessAlive(pid: number): boolean {
   return addon.isProcessAlive(pid);
 }
+
+/** Whether two entries are of the same term. A heartbeat or an endpoint may differ. */
+export function isSameTelegramLockOwner(one: TelegramLockEntry, other: TelegramLockEntry): boolean {
+  const identity = ["pid", "cwd", "instanceId", "leaderEpoch", "runtimeGeneration"] as const;
+  return identity.every((member) => one[member] === other[member]);
+}

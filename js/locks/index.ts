@@ -13,7 +13,7 @@ import type {
 } from "./types.js";
 
 export type { TelegramPathsPort } from "../paths.js";
-export type * from "./polling-types.js";
+export type * from "./polling/types.js";
 export * from "./portless.js";
 export type * from "./types.js";
 

@@ -11,7 +11,7 @@ export {
 } from "./entries.js";
 export { renameTelegramPathWithRetry, withTelegramFileTransaction } from "./guard.js";
 export { createTelegramLockKeyResolver, resolveTelegramLockKey } from "./lease.js";
-export { createTelegramLockedPollingRuntime } from "./polling.js";
+export { createTelegramLockedPollingRuntime } from "./polling/index.js";
 export {
   mutateTelegramRuntimeStateSection,
   readTelegramRuntimeState,

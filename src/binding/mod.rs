@@ -16,7 +16,6 @@ pub mod guard;
 pub mod inspect;
 pub mod lease;
 pub mod owner_lock;
-pub mod polling;
 pub mod state;
 pub mod threads;
 

@@ -3,7 +3,6 @@
 mod acquire;
 pub mod entry;
 pub mod owners;
-pub mod polling;
 pub mod standing;
 mod storage;
 mod tenure;

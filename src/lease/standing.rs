@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::{Entry, LeaseHost};
 use crate::error::Result;
-use crate::json::{JsString, Json, Object};
+use crate::json::{JsString, Object};
 use crate::object;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,13 +27,6 @@ impl Standing {
     pub fn to_state(self, entry: Option<&Entry>) -> Object {
         let kind = NAMES.iter().find(|(standing, _)| *standing == self).map(|(_, name)| *name);
         object! { "kind": kind }.with_defined("lock", entry.map(Entry::to_object))
-    }
-
-    /// Reads a `TelegramLockState` that has an owner.
-    pub fn from_state(state: &Json) -> Option<(Self, Entry)> {
-        let state = state.as_object()?;
-        let (standing, _) = NAMES.iter().find(|(_, name)| state.one_of("kind", &[name]).is_some())?;
-        Some((*standing, Entry::parse(state.get("lock"))?))
     }
 
     pub fn label(self, entry: Option<&Entry>) -> JsString {

@@ -28,7 +28,12 @@ test.each([
   await settle();
   expect([takeCalls(), lock.owns()]).toEqual([STARTED, true]);
   expect(events).toStrictEqual([
-    { category: "lock", error: "Telegram auto-start scheduled", phase: "auto-start-scheduled" },
+    {
+      category: "lock",
+      error: "Telegram auto-start scheduled",
+      phase: "auto-start-scheduled",
+      mode: "leader",
+    },
     { category: "lock", error: "Telegram auto-start completed", phase: "auto-start-complete", durationMs: 0 },
   ]);
 });
@@ -52,6 +57,14 @@ describe("an auto-start", () => {
     store.plant(rival);
     await settle();
     expect([takeCalls(), store.slot()]).toEqual([[], rival]);
+  });
+
+  test("stops the polling before it, if the lease is taken before its timer fires", async () => {
+    const { polling, store, takeCalls } = await leadingHost();
+    await polling.onSessionStart({}, ctx);
+    store.plant(rival);
+    await settle();
+    expect([takeCalls(), vi.getTimerCount(), store.slot()]).toEqual([["availability", "stop"], 0, rival]);
   });
 
   test("that fails is rolled back and recorded", async () => {
@@ -158,9 +171,12 @@ describe("a host that can restore followers", () => {
     expect(events).toMatchObject([{ mode: "follower-restore" }, { category, phase }]);
   });
 
-  test("names the mode when it resumes as the leader", async () => {
-    const { events } = await scheduledHost(DEAD_HERE, { restoreFollowerWithOwner: expect.unreachable });
-    expect(events).toMatchObject([{ phase: "auto-start-scheduled", mode: "leader" }]);
+  test("leaves the registration to a start that came later", async () => {
+    const follower = { restoreFollowerWithOwner: vi.fn(), registerFollowerWithOwner: () => true };
+    const { polling } = await scheduledHost(rival, follower);
+    expect((await polling.start(ctx)).ok).toBe(true);
+    await settle();
+    expect(follower.restoreFollowerWithOwner).not.toHaveBeenCalled();
   });
 
   test("undoes a restore that ends during a suspension", async () => {

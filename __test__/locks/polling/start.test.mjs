@@ -11,6 +11,7 @@ const ELSEWHERE = `Telegram bridge is active in another Pi instance (${OWNER})`;
 const CONNECTED = { ok: true, message: "Telegram bridge connected." };
 const failed = (message) => ({ ok: false, canTakeover: false, message });
 const CANCELLED = failed("Telegram polling startup was cancelled or superseded.");
+const NOT_HELD = failed("Telegram leadership election could not be held.");
 const LEADERSHIP_CHANGED = failed("Telegram leadership changed during polling startup.");
 
 function blockedHost(overrides) {
@@ -159,16 +160,22 @@ describe("an election", () => {
   test("is lost, with the lease given back, when the winner cannot take its thread along", async () => {
     const { polling, lock, events, takeCalls } = pollingHost();
     const onAcquired = throwing("the thread file is damaged");
-    expect(await polling.start(ctx, { election: {}, onAcquired })).toEqual(
-      failed("Telegram leadership election could not be held."),
-    );
+    expect(await polling.start(ctx, { election: {}, onAcquired })).toEqual(NOT_HELD);
     expect(events).toEqual([{ category: "lock", error: "the thread file is damaged", phase: "election" }]);
     expect([lock.getState().kind, takeCalls()]).toEqual(["inactive", ["stop", "availability"]]);
   });
 
-  test("rejects when polling itself fails to start", async () => {
-    const { polling } = pollingHost({ startPolling: throwing("unauthorized") });
-    await expect(polling.start(ctx, { election: {} })).rejects.toBe("unauthorized");
+  test("is won even if the host then fails to show it", async () => {
+    const { polling, lock, events } = pollingHost({ updateStatus: throwing("no screen") });
+    expect([await polling.start(ctx, { election: {} }), lock.owns()]).toEqual([CONNECTED, true]);
+    expect(events).toEqual([{ category: "lock", error: "no screen", phase: "election" }]);
+  });
+
+  test("is lost, with the lease given back, when polling fails to start", async () => {
+    const { polling, lock, events } = pollingHost({ startPolling: throwing("unauthorized") });
+    expect(await polling.start(ctx, { election: {} })).toEqual(NOT_HELD);
+    expect(events).toEqual([{ category: "lock", error: "unauthorized", phase: "election" }]);
+    expect([lock.getState().kind, vi.getTimerCount()]).toEqual(["inactive", 0]);
   });
 });
 
@@ -252,39 +259,55 @@ describe("a start-up", () => {
 
   describe.each(["resolve", "reject"])("that is cancelled and then %ss", (ending) => {
     test.each([
-      ["stops polling if it has no successor and no lease", ["stop"], ["stop"], false],
-      ["leaves polling to whoever kept the lease", ["suspend"], [], true],
+      ["stops polling again after a stop", ["stop"], ["stop"], false],
+      ["stops polling again after a suspension", ["suspend"], ["stop"], true],
       ["leaves its successor alone", ["stop", "start"], [], true],
     ])("%s", async (_, steps, calls, owns) => {
-      const { polling, lock, startup, starting, takeCalls } = await stalledHost();
+      const { polling, lock, startup, starting, takeCalls, events } = await stalledHost();
       for (const step of steps) await polling[step](ctx);
       takeCalls();
-      startup[ending]();
+      startup[ending]("broken");
       expect([await starting, takeCalls(), lock.owns()]).toStrictEqual([CANCELLED, calls, owns]);
+      const recorded = { category: "lock", error: "broken", phase: "cancelled-start" };
+      expect(events).toEqual(ending === "reject" ? [recorded] : []);
     });
   });
 
   test.each([
-    ["was refused", ({ store }) => store.plant(rival)],
-    ["failed", ({ deps }) => deps.startPolling.mockRejectedValueOnce("broken")],
-  ])("whose successor %s does not go on polling without the lease", async (_, doom) => {
+    ["was refused", ({ store }) => store.plant(rival), ["stop", "availability"]],
+    ["failed", ({ deps }) => deps.startPolling.mockRejectedValueOnce("broken"), ["stop"]],
+  ])("whose successor %s does not go on polling without the lease", async (_, doom, calls) => {
     const host = await stalledHost();
     doom(host);
     await Promise.allSettled([host.polling.start(ctx)]);
     host.takeCalls();
     host.startup.resolve();
-    expect([await host.starting, host.takeCalls()]).toStrictEqual([CANCELLED, ["stop"]]);
+    expect([await host.starting, host.takeCalls()]).toStrictEqual([CANCELLED, calls]);
   });
 
-  test("leaves polling to a successor that is still waiting for its turn", async () => {
-    const { polling, lock, deps, startup, starting } = await stalledHost();
+  test("that a conflict cancels does not disturb the start that waits behind it", async () => {
+    const { polling, lock, deps, startup, starting, takeCalls } = await stalledHost();
     const teardown = stallNext(deps.stopPolling);
     const pending = [polling.onPersistentConflict(ctx, 1), polling.start(ctx)];
     startup.resolve();
     await starting;
     teardown.resolve();
     await Promise.all(pending);
-    expect([deps.stopPolling.mock.calls.length, lock.owns()]).toEqual([1, true]);
+    expect([takeCalls().slice(-3), lock.owns()]).toEqual([["start", "availability", "status"], true]);
+  });
+
+  test("whose session ends in onAcquired stops renewing the lease, and keeps it for the next", async () => {
+    const { polling, deps, lock, takeCalls } = pollingHost();
+    const onAcquired = () => void (deps.isContextCurrent = () => false);
+    expect(await polling.start(ctx, { onAcquired })).toStrictEqual(CANCELLED);
+    expect([takeCalls(), vi.getTimerCount(), lock.owns()]).toEqual([["stop"], 0, true]);
+  });
+
+  test("that loses the lease in onAcquired never starts polling", async () => {
+    const { polling, deps, store } = pollingHost();
+    const onAcquired = () => (store.plant(rival), vi.advanceTimersByTime(1000));
+    expect(await polling.start(ctx, { onAcquired })).toStrictEqual(LEADERSHIP_CHANGED);
+    expect(deps.startPolling).not.toHaveBeenCalled();
   });
 
   test("that is cancelled in onAcquired never starts polling", async () => {

@@ -94,6 +94,26 @@ describe("suspend", () => {
     expect(polling.isSuspended()).toBe(true);
   });
 
+  test.each([
+    ["has ended", false],
+    ["is under way", true],
+  ])("that stops polling after a later start-up %s has it started again", async (_, isUnderWay) => {
+    const { polling, deps } = await leadingHost();
+    const [stall, startup] = [deps.stopPolling, deps.startPolling].map(stallNext);
+    const options = { forceFreshLeaderThread: true };
+    const pending = [polling.suspend(), polling.start(ctx, options)];
+    for (const step of isUnderWay ? [stall, startup] : [startup, stall]) {
+      await settle();
+      step.resolve();
+    }
+    await Promise.all([...pending, settle()]);
+    expect(deps.startPolling.mock.calls.slice(1)).toEqual([
+      [ctx, options],
+      [ctx, {}],
+    ]);
+    expect(vi.getTimerCount()).toBe(2);
+  });
+
   test("is not certified if a start-up outlasted it", async () => {
     const { polling, deps } = pollingHost();
     const startup = stallNext(deps.startPolling);

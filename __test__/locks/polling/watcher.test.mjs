@@ -115,6 +115,17 @@ test("a new start forgets the failures before it", async () => {
   expect([deps.stopPolling.mock.calls, vi.getTimerCount()]).toEqual([[], 2]);
 });
 
+test("a host that throws when it hears of a loss is stopped all the same", async () => {
+  const { store, deps, events, takeCalls } = await leadingHost();
+  deps.onTransportAvailabilityChanged = throwing("stale");
+  store.plant(rival);
+  await pass(1000);
+  expect([takeCalls(), events]).toEqual([
+    ["stop"],
+    [{ category: "lock", error: "stale", phase: "ownership-loss" }],
+  ]);
+});
+
 test("a stop that fails after a loss is recorded, not thrown", async () => {
   const { store, deps, events } = await leadingHost();
   deps.stopPolling.mockRejectedValueOnce("stuck");

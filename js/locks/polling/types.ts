@@ -1,5 +1,5 @@
 /** The types of the polling runtime. */
-import type { TelegramLockContext, TelegramLockEntry, TelegramLockRuntimeWithoutJournal } from "./types.js";
+import type { TelegramLockContext, TelegramLockEntry, TelegramLockRuntimeWithoutJournal } from "../types.js";
 
 export interface TelegramLockedPollingStartOptions {
   /** Take the lease from the owner that refused the last start. */

@@ -1,0 +1,93 @@
+/** Resuming in the background when a session starts. */
+import type { TelegramLockContext, TelegramLockEntry } from "../types.js";
+import type { Call } from "./calls.js";
+import type { PollingMachine } from "./machine.js";
+import type { PollingRules } from "./rules.js";
+import type { TelegramLockedPollingRuntimeDeps } from "./types.js";
+
+type Plan =
+  { mode: "leader"; acquire: () => boolean } | { mode: "follower-restore"; leader: TelegramLockEntry };
+
+export function scheduleAutoStart<TContext extends TelegramLockContext>(
+  machine: PollingMachine<TContext>,
+  rules: PollingRules,
+  ctx: TContext,
+): void {
+  const { deps } = machine;
+  const plan = choosePlan(deps, ctx);
+  if (!plan || !machine.isLive(ctx)) return;
+  const call = machine.beginStart();
+  const scheduledAtMs = Date.now();
+  deps.recordRuntimeEvent?.("lock", "Telegram auto-start scheduled", {
+    phase: "auto-start-scheduled",
+    ...(rules.namesAutoStartMode && { mode: plan.mode }),
+  });
+  // An explicit start that is refused takes no control, and so does not cost the session its auto-start.
+  const isWanted = () =>
+    machine.autoStart === done && !machine.calls.isOvertaken(call) && machine.isLive(ctx);
+
+  const run = async (): Promise<void> => {
+    await new Promise((resolve) => setTimeout(resolve, 0));
+    while (machine.standingDown && isWanted()) await machine.standingDown;
+    if (!isWanted()) return;
+    if (plan.mode === "follower-restore") return restoreFollower(machine, call, ctx, plan.leader);
+    if (!plan.acquire()) return;
+    await machine.lead(call, ctx, {});
+    if (machine.term?.call !== call) return;
+    machine.announce(ctx);
+    const details = { phase: "auto-start-complete", durationMs: Date.now() - scheduledAtMs };
+    deps.recordRuntimeEvent?.("lock", "Telegram auto-start completed", details);
+  };
+  const done: Promise<void> = run()
+    .catch((error: unknown) => machine.record("auto-start", error))
+    .finally(() => {
+      if (machine.autoStart === done) machine.autoStart = undefined;
+    });
+  machine.autoStart = done;
+}
+
+function choosePlan<TContext extends TelegramLockContext>(
+  deps: TelegramLockedPollingRuntimeDeps<TContext>,
+  ctx: TContext,
+): Plan | undefined {
+  if (!deps.hasBotToken() || !(deps.canStartPolling?.(ctx) ?? true)) return undefined;
+  if (deps.lock.owns(ctx)) return { mode: "leader", acquire: () => true };
+  const state = deps.lock.getState();
+  // Pi was restarted in the dead leader's folder.
+  if (state.kind === "stale" && state.lock.cwd === ctx.cwd) {
+    return { mode: "leader", acquire: () => deps.lock.acquire(ctx).ok };
+  }
+  // The extension was reloaded in the leading process.
+  if (state.kind === "active-here" && (!state.lock.cwd || state.lock.cwd === ctx.cwd)) {
+    const handOff = { force: true, expectedOwner: state.lock };
+    return { mode: "leader", acquire: () => deps.lock.acquire(ctx, handOff).ok };
+  }
+  if (state.kind === "active-elsewhere" && deps.restoreFollowerWithOwner) {
+    return { mode: "follower-restore", leader: state.lock };
+  }
+  return undefined;
+}
+
+async function restoreFollower<TContext extends TelegramLockContext>(
+  machine: PollingMachine<TContext>,
+  call: Call,
+  ctx: TContext,
+  leader: TelegramLockEntry,
+): Promise<void> {
+  const { deps, calls } = machine;
+  // A later start registers by itself.
+  if (calls.hasStartAfter(call)) return;
+  const restored = await deps.restoreFollowerWithOwner?.(ctx, leader);
+  if (calls.hasStartAfter(call)) return;
+  // The suspension that overtook this restore came too early to end its registration.
+  if (calls.isOvertaken(call)) return deps.stopFollowerRegistration?.();
+  if (!machine.isLive(ctx)) return;
+  if (!restored) {
+    const message = "Telegram follower auto-connect did not restore this session.";
+    return machine.record("follower-auto-connect-unavailable", message);
+  }
+  machine.announce(ctx);
+  deps.recordRuntimeEvent?.("bus", "Telegram follower auto-connect completed", {
+    phase: "follower-auto-connect",
+  });
+}

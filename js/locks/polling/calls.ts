@@ -1,0 +1,38 @@
+/** The order of the calls on one polling runtime. Calls overlap, and the later one wins. */
+
+/** A call's place in the order. */
+export type Call = number;
+
+export class Calls {
+  #latest: Call = 0;
+  #latestStart: Call = 0;
+  #inControl: Call = 0;
+
+  get latest(): Call {
+    return this.#latest;
+  }
+
+  /** Adds a start or an auto-start. It may yet be refused, so it takes no control. */
+  addStart(): Call {
+    return (this.#latestStart = ++this.#latest);
+  }
+
+  /** Adds a suspension or a conflict, which takes control at once. */
+  addStop(): Call {
+    return (this.#inControl = ++this.#latest);
+  }
+
+  /** A start takes control once it has the lease. */
+  giveControlTo(start: Call): void {
+    this.#inControl = start;
+  }
+
+  hasStartAfter(call: Call): boolean {
+    return this.#latestStart > call;
+  }
+
+  /** Whether a later call has taken control. */
+  isOvertaken(call: Call): boolean {
+    return this.#inControl > call;
+  }
+}

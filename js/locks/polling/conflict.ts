@@ -1,0 +1,44 @@
+/** Giving up the lease because Telegram keeps reporting another poller. */
+import type { TelegramLockContext } from "../types.js";
+import type { PollingMachine } from "./machine.js";
+
+export async function yieldToConflict<TContext extends TelegramLockContext>(
+  machine: PollingMachine<TContext>,
+  ctx: TContext,
+  count: number,
+): Promise<void> {
+  const { deps, term } = machine;
+  if (!term || !(deps.isContextCurrent?.(ctx) ?? term.ctx === ctx)) return;
+  machine.calls.addStop();
+
+  const cleanupErrors: string[] = [];
+  const noteFailure = (error: unknown) => void cleanupErrors.push(String(error));
+  const attempt = <T>(step: () => T): T | undefined => {
+    try {
+      return step();
+    } catch (error) {
+      return noteFailure(error);
+    }
+  };
+  let ownership = "unverifiable";
+  // This is async so that the polling loop, which reports the conflict, has returned when it is stopped.
+  const release = async () => {
+    const isHeld = attempt(() => deps.lock.owns(term.leader));
+    attempt(() => deps.lock.release());
+    if (cleanupErrors.length === 0) ownership = isHeld ? "owned" : "lost";
+    attempt(() => deps.onTransportAvailabilityChanged?.());
+  };
+  await machine.standDown(release, noteFailure);
+
+  const reason =
+    ownership === "lost"
+      ? "local ownership lost; check for another Pi instance."
+      : "competing getUpdates client or ownership mismatch.";
+  deps.recordRuntimeEvent?.("polling", `Telegram transport stopped: ${reason}`, {
+    phase: "persistent-conflict",
+    count,
+    ownership,
+    ...(cleanupErrors.length > 0 && { cleanupErrors }),
+  });
+  deps.updateStatus(ctx);
+}

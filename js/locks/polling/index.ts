@@ -1,0 +1,86 @@
+/** The polling runtime's methods. `machine.ts` has its states, and is the place to start reading. */
+import { TelegramRuntimeStateError } from "../../errors.js";
+import type { TelegramLockContext } from "../types.js";
+import { scheduleAutoStart } from "./auto-start.js";
+import { yieldToConflict } from "./conflict.js";
+import { PollingMachine } from "./machine.js";
+import { disconnected } from "./messages.js";
+import type { PollingRules } from "./rules.js";
+import { createStart } from "./start.js";
+import type {
+  TelegramFollowerRegistration,
+  TelegramLockedPollingRuntime,
+  TelegramLockedPollingRuntimeDeps,
+} from "./types.js";
+
+/**
+ * Ties the host's polling to the lease: it starts only with the lease, renews it while it runs, and
+ * stops when it is lost. The timers do not keep the process alive.
+ */
+export function createTelegramLockedPollingRuntime<TContext extends TelegramLockContext>(
+  deps: TelegramLockedPollingRuntimeDeps<TContext>,
+): TelegramLockedPollingRuntime<TContext> {
+  const rejectsElection = (error: unknown) => error instanceof TelegramRuntimeStateError;
+  return createPollingRuntime({ namesAutoStartMode: true, rejectsElection }, deps);
+}
+
+export function createPollingRuntime<TContext extends TelegramLockContext>(
+  rules: PollingRules,
+  deps: TelegramLockedPollingRuntimeDeps<TContext>,
+): TelegramLockedPollingRuntime<TContext> {
+  const machine = new PollingMachine(deps);
+
+  function captureStop(): ReturnType<TelegramLockedPollingRuntime<TContext>["captureStop"]> {
+    const capturedAt = machine.calls.latest;
+    // Only a start supersedes a stop. A suspension or a second stop wants the same thing.
+    const isCurrent = () => !machine.calls.hasStartAfter(capturedAt);
+    const requireCurrent = () => {
+      if (!isCurrent()) throw new Error("Telegram disconnect was superseded by a new connection.");
+    };
+    return {
+      isCurrent,
+      async stop() {
+        requireCurrent();
+        await machine.suspend();
+        requireCurrent();
+        const found = deps.lock.release();
+        deps.onTransportAvailabilityChanged?.();
+        return disconnected(found);
+      },
+    };
+  }
+
+  function captureTransportAuthority(ctx: TContext): (() => boolean) | undefined {
+    const { term } = machine;
+    if (term?.ctx !== ctx) return undefined;
+    const capturedAt = machine.calls.latest;
+    const holds = () =>
+      machine.term?.call === term.call && machine.isCurrent(capturedAt, ctx) && deps.lock.owns(term.leader);
+    return holds() ? holds : undefined;
+  }
+
+  function withStatusUpdate(
+    name: "registerFollowerWithOwner" | "restoreFollowerWithOwner",
+  ): TelegramFollowerRegistration<TContext> | undefined {
+    if (!deps[name]) return undefined;
+    return async (ctx, owner) => {
+      const joined = await deps[name]?.(ctx, owner);
+      if (joined) deps.updateStatus(ctx);
+      return joined === true;
+    };
+  }
+
+  return {
+    start: createStart(machine, rules),
+    stop: () => captureStop().stop(),
+    captureStop,
+    suspend: () => machine.suspend(),
+    captureTransportAuthority,
+    isSuspended: () => machine.isSuspended,
+    onPersistentConflict: (ctx, count) => yieldToConflict(machine, ctx, count),
+    onSessionStart: async (_event, ctx) => scheduleAutoStart(machine, rules, ctx),
+    registerFollowerWithOwner: withStatusUpdate("registerFollowerWithOwner"),
+    restoreFollowerWithOwner: withStatusUpdate("restoreFollowerWithOwner"),
+    stopFollowerRegistration: deps.stopFollowerRegistration,
+  };
+}
