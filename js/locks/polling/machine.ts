@@ -175,8 +175,8 @@ export class PollingMachine<TContext extends TelegramLockContext> {
     } catch (error) {
       await this.#undoStartUp(term).catch((stopError: unknown) => this.record("startup-rollback", stopError));
       if (!isWanted()) return this.record("cancelled-start", error);
-      deps.lock.release();
-      deps.onTransportAvailabilityChanged?.();
+      this.recordFailureOf("startup-rollback", () => deps.lock.release());
+      this.recordFailureOf("startup-rollback", () => deps.onTransportAvailabilityChanged?.());
       throw error;
     }
     if (this.standingDown && isWanted()) await this.standingDown;
