@@ -1,6 +1,5 @@
 /** The private binding: what `src/binding` exports. Importing this loads the binary. */
 import { resolveBinaryPath } from "./binary.js";
-import type { InspectBinding } from "./cli/report/stored.js";
 import type { LocksBinding } from "./locks/binding.js";
 import type { OwnerLockBinding } from "./owner-lock/binding.js";
 import type { ThreadsBinding } from "./threads/binding.js";
@@ -8,6 +7,6 @@ import type { ThreadsBinding } from "./threads/binding.js";
 /** Typed by what napi generates. */
 export const native: typeof import("./binding.js") = require(resolveBinaryPath());
 
-export const addon: LocksBinding & OwnerLockBinding & ThreadsBinding & InspectBinding = require(
+export const addon: LocksBinding & OwnerLockBinding & ThreadsBinding = require(
   resolveBinaryPath(),
 );

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Inspection;
+use super::cutover::is_barrier;
 use super::problem::Fault;
+use super::report::{GuardHolder, GuardReport};
+use super::{Inspection, text_of};
 use crate::file::calls;
 use crate::guard::occupant::{Claim, Occupant};
 use crate::guard::owner::Verdict;
 use crate::guard::{self, DEFAULT_WAIT, debris};
-use crate::{object, sys};
+use crate::sys;
 
 /// A guard itself, and the two that are taken in order to remove it.
 const ENDINGS: [&str; 3] = ["", ".recovery", ".recovery.migration"];
@@ -30,6 +32,10 @@ impl Inspection {
     }
 
     fn judge_guard(&mut self, path: &Path) {
+        if self.closed_guard.as_deref() == Some(path) || is_barrier(path) {
+            let holder = GuardHolder::Barrier;
+            return self.guards.push(GuardReport { path: text_of(path), holder, pid: None, age_ms: None });
+        }
         let (claim, verdict) = match Occupant::inspect(path) {
             Ok(Some(Occupant { claim, verdict, .. })) => (claim, verdict),
             Ok(None) => return,
@@ -47,15 +53,15 @@ impl Inspection {
         let age_ms = since_ms.map(|since_ms| (sys::now_ms() - since_ms).round());
         let patience_ms = DEFAULT_WAIT.delay.as_millis() as f64 * DEFAULT_WAIT.attempts as f64;
         let (holder, fault) = match (verdict, pid) {
-            (Verdict::Dead, _) => ("dead", Some(Fault::DeadGuard)),
-            (Verdict::Suspect, _) => ("suspect", Some(Fault::SuspectGuard)),
+            (Verdict::Dead, _) => (GuardHolder::Dead, Some(Fault::DeadGuard)),
+            (Verdict::Suspect, _) => (GuardHolder::Suspect, Some(Fault::SuspectGuard)),
             (Verdict::Alive, Some(pid)) => {
                 let is_stuck = age_ms.is_some_and(|age_ms| age_ms.abs() > patience_ms);
-                ("alive", is_stuck.then_some(Fault::StuckGuard { pid }))
+                (GuardHolder::Alive, is_stuck.then_some(Fault::StuckGuard { pid }))
             }
-            (Verdict::Alive, None) => ("unknown", is_still(path, &claim).then_some(Fault::UnknownGuard)),
+            (Verdict::Alive, None) => (GuardHolder::Unknown, is_still(path, &claim).then_some(Fault::UnknownGuard)),
         };
-        self.guards.push(object! { "path": path, "holder": holder, "pid": pid, "ageMs": age_ms });
+        self.guards.push(GuardReport { path: text_of(path), holder, pid, age_ms });
         if let Some(fault) = fault {
             self.report(path, fault);
         }

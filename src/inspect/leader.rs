@@ -1,11 +1,12 @@
 //! A lease entry, seen from outside every runtime.
 
 use super::problem::Fault;
+use super::report::LeaderReport;
 use crate::guard::owner::{Verdict, judge_by_pid};
-use crate::json::Object;
+use crate::json::{JsString, Json};
 use crate::lease::Entry;
 use crate::lease::standing::has_lapsed;
-use crate::{object, sys};
+use crate::sys;
 
 pub struct Leader {
     entry: Entry,
@@ -27,8 +28,9 @@ impl Leader {
         Self { entry, is_alive, now_ms, stale_heartbeat_ms }
     }
 
-    pub fn live_pid(&self) -> Option<f64> {
-        self.is_alive.then_some(self.entry.pid)
+    /// Whether it is alive, and began the term with this epoch. No epoch matches any term.
+    pub fn is_in_term(&self, epoch: &Json) -> bool {
+        self.is_alive && (epoch.is_undefined() || *epoch == self.entry.leader_epoch)
     }
 
     /// A dead leader is no fault: a clean quit leaves its entry, and the next Pi takes over.
@@ -40,37 +42,19 @@ impl Leader {
         has_lapsed(self.now_ms, beat_ms, self.stale_heartbeat_ms).then_some(Fault::FutureHeartbeat { pid })
     }
 
-    pub fn to_object(&self) -> Object {
-        object! {
-            "pid": self.entry.pid,
-            "cwd": self.entry.named_cwd(),
-            "alive": self.is_alive,
-            "heartbeatAgeMs": self.entry.heartbeat_ms.map(|beat_ms| (self.now_ms - beat_ms).round()),
+    pub fn to_report(&self) -> LeaderReport {
+        LeaderReport {
+            pid: self.entry.pid,
+            cwd: self.entry.named_cwd().map(JsString::to_string),
+            alive: self.is_alive,
+            heartbeat_age_ms: self.entry.heartbeat_ms.map(|beat_ms| (self.now_ms - beat_ms).round()),
+            addon_version: None,
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// This process as a leader whose heartbeat is `age_ms` old.
-    fn leader(age_ms: f64, stale_heartbeat_ms: f64) -> Leader {
-        let slot = object! { "pid": sys::own_pid(), "heartbeatMs": sys::now_ms() - age_ms };
-        Leader::new(Entry::parse(&slot.into()).unwrap(), stale_heartbeat_ms)
-    }
-
-    #[test]
-    fn a_live_leader_is_at_fault_once_its_heartbeat_lapses() {
-        assert!(leader(0.0, 60_000.0).fault().is_none());
-        assert!(matches!(leader(0.0, -1.0).fault(), Some(Fault::SilentLeader { .. })));
-    }
-
-    #[test]
-    fn a_process_younger_than_the_heartbeat_leads_only_while_that_is_fresh() {
-        const DAY_MS: f64 = 86_400_000.0;
-        assert!(leader(DAY_MS, 2.0 * DAY_MS).is_alive, "the clock may have stepped");
-        let replaced = leader(DAY_MS, 8000.0);
-        assert!(!replaced.is_alive && replaced.fault().is_none());
-    }
+/// pi-telegram names an instance `<pid>:<time of its start>`.
+pub fn is_instance_alive(instance_id: &JsString) -> Option<bool> {
+    let (pid, made_ms) = instance_id.as_str()?.split_once(':')?;
+    Some(judge_by_pid(pid.parse().ok()?, made_ms.parse().ok()?) == Verdict::Alive)
 }

@@ -2,20 +2,24 @@
 //!
 //! A report is built member by member and never quotes a file, so no secret can get into one.
 
+mod cutover;
 mod guards;
 mod leader;
 mod problem;
 mod repair;
+pub mod report;
 mod stores;
+mod threads;
+mod user;
 
 use std::path::{Path, PathBuf};
 
 pub use repair::repair;
 
-use crate::file::calls;
-use crate::json::{Json, Object};
-use crate::object;
+use crate::file::{self, calls};
 use problem::{Fault, Problem};
+use report::{FolderReport, GuardReport, StoreReport};
+use user::User;
 
 const OLD_FOLDER: &str = "telegram";
 /// pi-telegram's folder under `tmp` since 0.52.0.
@@ -24,27 +28,40 @@ const NEW_FOLDER: &str = "pi-telegram";
 /// One pass over an agent folder.
 struct Inspection {
     stale_heartbeat_ms: f64,
-    stores: Vec<Object>,
-    guards: Vec<Object>,
+    user: User,
+    /// The guard's path that a kernel cutover has closed.
+    closed_guard: Option<PathBuf>,
+    stores: Vec<StoreReport>,
+    guards: Vec<GuardReport>,
     problems: Vec<Problem>,
 }
 
 impl Inspection {
     fn of(agent: &Path, stale_heartbeat_ms: f64) -> Self {
-        let mut inspection = Self { stale_heartbeat_ms, stores: vec![], guards: vec![], problems: vec![] };
-        // The agent folder is Pi's. Of what is in it, only the guard of this file concerns us.
-        let mut names = inspection.list(agent);
-        names.retain(|name| name.starts_with("telegram.json."));
-        inspection.find_guards(agent, &names);
+        let [old, new] = [OLD_FOLDER, NEW_FOLDER].map(|name| agent.join("tmp").join(name));
+        let mut inspection = Self {
+            stale_heartbeat_ms,
+            user: User::of(&[&new, &old, agent]),
+            closed_guard: None,
+            stores: vec![],
+            guards: vec![],
+            problems: vec![],
+        };
+        inspection.closed_guard = inspection.find_cutover(agent);
 
-        for name in [OLD_FOLDER, NEW_FOLDER] {
-            let folder = real_path(agent.join("tmp").join(name));
+        // The agent folder is Pi's. Of what is in it, only this file and its guard concern us.
+        let names = inspection.list_only(agent, |name| name.starts_with("telegram.json"));
+        inspection.find_guards(agent, &names);
+        if let Some(own_folder) = file::own_folder(&new.join(stores::STATE)) {
+            inspection.list_with_subfolders(&own_folder);
+        }
+        for (folder, is_new) in [(real_path(old), false), (real_path(new), true)] {
             let names = inspection.list(&folder);
             inspection.find_guards(&folder, &names);
-            if name == NEW_FOLDER {
+            if is_new {
                 inspection.find_guards_below(&folder);
             }
-            inspection.find_stores(&folder, &names, name == NEW_FOLDER);
+            inspection.find_stores(&folder, &names, is_new);
         }
         inspection
     }
@@ -58,16 +75,35 @@ impl Inspection {
         }
     }
 
-    /// Sorted. What is not a folder has no names.
+    fn list_with_subfolders(&mut self, folder: &Path) {
+        for name in self.list(folder) {
+            self.list(&folder.join(name));
+        }
+    }
+
     fn list(&mut self, folder: &Path) -> Vec<String> {
+        self.list_only(folder, |_| true)
+    }
+
+    /// The sorted names in a folder. It also reports those that the user is locked out of.
+    fn list_only(&mut self, folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        self.check_access(folder);
         let mut names = calls::list(folder).unwrap_or_else(|error| {
             if !error.is_missing_path() {
                 self.report(folder, Fault::Unreadable(error));
             }
             Vec::new()
         });
+        names.retain(|name| is_wanted(name));
         names.sort();
+        names.iter().for_each(|name| self.check_access(&folder.join(name)));
         names
+    }
+
+    fn check_access(&mut self, path: &Path) {
+        if self.user.is_locked_out_of(path) {
+            self.report(path, Fault::LockedOut { user: self.user.id });
+        }
     }
 
     fn report_debris(&mut self, base: &Path, leftovers: Vec<PathBuf>) {
@@ -76,8 +112,12 @@ impl Inspection {
         }
     }
 
+    /// Whatever else goes wrong in a place that the user is locked out of is the same problem.
     fn report(&mut self, path: &Path, fault: Fault) {
-        self.problems.push(Problem { path: path.to_owned(), fault });
+        let explains = |known: &Problem| matches!(known.fault, Fault::LockedOut { .. }) && path.starts_with(&known.path);
+        if !self.problems.iter().any(explains) {
+            self.problems.push(Problem { path: path.to_owned(), fault });
+        }
     }
 }
 
@@ -85,13 +125,18 @@ fn real_path(path: PathBuf) -> PathBuf {
     dunce::canonicalize(&path).unwrap_or(path)
 }
 
-/// An `AgentReport`, as `js/cli/report/stored.ts` declares it.
-pub fn report(agent: &Path, stale_heartbeat_ms: f64) -> Object {
-    let Inspection { stores, guards, problems, .. } = Inspection::of(agent, stale_heartbeat_ms);
-    object! {
-        "folder": agent,
-        "stores": Json::from_iter(stores),
-        "guards": Json::from_iter(guards),
-        "problems": Json::from_iter(problems.iter().map(Problem::to_object)),
+fn text_of(path: &Path) -> String {
+    path.display().to_string()
+}
+
+pub fn report(agent: &Path, stale_heartbeat_ms: f64) -> FolderReport {
+    let inspection = Inspection::of(agent, stale_heartbeat_ms);
+    FolderReport {
+        folder: text_of(agent),
+        running: vec![],
+        kernel_cutover: inspection.closed_guard.is_some(),
+        findings: inspection.problems.iter().map(Problem::to_finding).collect(),
+        stores: inspection.stores,
+        guards: inspection.guards,
     }
 }

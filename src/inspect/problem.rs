@@ -1,10 +1,13 @@
 //! Each thing that can be wrong, in plain words and with one next step.
+//!
+//! By default pi-telegram deletes a Pi's topic when that Pi quits, and a new leader deletes the topic of the
+//! one before it. So no step here quits a Pi or changes the leader without saying what that costs.
 
 use std::path::PathBuf;
 
+use super::report::{Finding, NextStep};
+use super::text_of;
 use crate::error::Error;
-use crate::json::Object;
-use crate::object;
 
 pub struct Problem {
     pub path: PathBuf,
@@ -14,129 +17,159 @@ pub struct Problem {
 pub enum Fault {
     DeadGuard,
     SuspectGuard,
-    StuckGuard {
-        pid: f64,
-    },
+    StuckGuard { pid: f64 },
     UnknownGuard,
+    UnfinishedCutover,
     Debris(Vec<PathBuf>),
-    SilentLeader {
-        pid: f64,
-    },
-    FutureHeartbeat {
-        pid: f64,
-    },
+    SilentLeader { pid: f64 },
+    FutureHeartbeat { pid: f64 },
     DamagedOwners,
-    DamagedThreads {
-        profile: String,
-        live_leader: Option<f64>,
-    },
+    DamagedThreads,
     PartlyReadThreads,
-    NewerFile {
-        version: f64,
-    },
+    /// A request for a topic whose answer never came. Its owner may not ask again while it is on file.
+    CutOffProvision { id: String, owner: String, is_in_thread_file: bool },
+    NewerFile { version: f64 },
     /// The version-2 state is not JSON, so no profile can be using it.
-    DamagedState,
+    DamagedState { is_past_cutover: bool },
     /// The version-2 state is JSON in a wrong shape. Some profile may still be using its part.
     MalformedState,
+    LockedOut { user: u32 },
     Unreadable(Error),
 }
 
-const FIX: &str = "Run: npx pi-telegram-native doctor --fix";
+const FORGETS_TOPICS: &str = "Pi then forgets its topics and makes new ones. The old ones stay in Telegram.";
+const RECONNECT: &str = "If the bot is silent afterwards, run /telegram-connect in the Pi that led. Another Pi \
+    that leads in its place can delete its topic.";
 
-impl Problem {
-    /// The kind, the message and the next step.
-    fn words(&self) -> (&'static str, String, String) {
-        let words = |kind, message: &str, next_step: &str| (kind, message.to_owned(), next_step.to_owned());
-        match &self.fault {
-            Fault::DeadGuard => words("dead-guard", "A process died while it held this guard.", FIX),
-            Fault::SuspectGuard => words(
-                "suspect-guard",
-                "This guard is older than the process that now has its holder's PID, so the holder has probably died.",
-                FIX,
-            ),
-            Fault::StuckGuard { pid } => words(
-                "stuck-guard",
-                &format!(
-                    "Process {pid} has held this guard for so long that others time out waiting for it."
-                ),
-                &format!("Resume or quit process {pid}."),
-            ),
-            Fault::UnknownGuard => words(
-                "unknown-guard",
-                "This guard names no holder, and blocks everyone. A newer pi-telegram may have put it there on purpose.",
-                "Unless a newer pi-telegram uses this folder, quit every Pi and delete the guard.",
-            ),
-            Fault::Debris(leftovers) => words(
-                "debris",
-                &format!(
-                    "Dead processes left temporary files named after this path ({} in all).",
-                    leftovers.len()
-                ),
-                FIX,
-            ),
-            Fault::SilentLeader { pid } => words(
-                "silent-leader",
-                &format!("The leader, process {pid}, exists but has stopped renewing its lease."),
-                "Run /telegram-connect in the Pi that should lead.",
-            ),
-            Fault::FutureHeartbeat { pid } => words(
-                "future-heartbeat",
-                &format!("The heartbeat of the leader, process {pid}, is in the future."),
-                "Check the system clock.",
-            ),
-            Fault::DamagedOwners => {
-                words("damaged-owners", "The lease file is damaged, so no Pi can become the leader.", FIX)
-            }
-            Fault::DamagedThreads { live_leader, .. } => words(
-                "damaged-threads",
-                "The thread file is damaged, so its topics are forgotten.",
-                &live_leader.map_or(FIX.to_owned(), |pid| {
-                    format!("Quit the leader, process {pid}, and run doctor again.")
-                }),
-            ),
-            Fault::PartlyReadThreads => words(
-                "partly-read-threads",
-                "Parts of the thread file cannot be understood, and its next write will drop them.",
-                "Correct the file or put back a backup, before Pi connects again.",
-            ),
-            Fault::NewerFile { version } => words(
-                "newer-file",
-                &format!("This file has format version {version}, so a newer pi-telegram wrote it."),
-                "Use that release of pi-telegram, unswapped, with this folder.",
-            ),
-            Fault::DamagedState => {
-                words("damaged-state", "The state file is damaged, so no Pi can become the leader.", FIX)
-            }
-            Fault::MalformedState => words(
-                "malformed-state",
-                "Parts of the state file have the wrong shape.",
-                "Correct the file, or run /telegram-connect in Pi to start every profile afresh.",
-            ),
-            Fault::Unreadable(Error::NotPrivate(_)) => words(
-                "not-private",
-                "The state file is refused, because it is a link or other users can reach it.",
-                "Make it a regular file with mode 600 and no other name.",
-            ),
-            Fault::Unreadable(error) => words(
-                "unreadable",
-                &format!("This cannot be read ({}).", reason(error)),
-                match error.code() {
-                    Some("EACCES" | "EPERM") => "Give the user who runs Pi access to it.",
-                    _ => "Move it out of the way.",
-                },
-            ),
+fn fix() -> NextStep {
+    NextStep::Fix { note: None }
+}
+
+fn fix_and(note: impl Into<String>) -> NextStep {
+    NextStep::Fix { note: Some(note.into()) }
+}
+
+fn manual(text: impl Into<String>) -> NextStep {
+    NextStep::Manual { text: text.into() }
+}
+
+fn resume(pid: f64) -> NextStep {
+    let how = if cfg!(windows) {
+        "Press Esc in its window, where selected text pauses it".to_owned()
+    } else {
+        format!("Resume it with fg in its terminal, or with: kill -CONT {pid}")
+    };
+    manual(format!("{how}. End or replace it only if that fails, because that can delete its topic."))
+}
+
+impl Fault {
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::DeadGuard => "dead-guard",
+            Self::SuspectGuard => "suspect-guard",
+            Self::StuckGuard { .. } => "stuck-guard",
+            Self::UnknownGuard => "unknown-guard",
+            Self::UnfinishedCutover => "unfinished-cutover",
+            Self::Debris(_) => "debris",
+            Self::SilentLeader { .. } => "silent-leader",
+            Self::FutureHeartbeat { .. } => "future-heartbeat",
+            Self::DamagedOwners => "damaged-owners",
+            Self::DamagedThreads => "damaged-threads",
+            Self::PartlyReadThreads => "partly-read-threads",
+            Self::CutOffProvision { .. } => "cut-off-provision",
+            Self::NewerFile { .. } => "newer-file",
+            Self::DamagedState { .. } => "damaged-state",
+            Self::MalformedState => "malformed-state",
+            Self::LockedOut { .. } => "locked-out",
+            Self::Unreadable(Error::NotPrivate(_)) => "not-private",
+            Self::Unreadable(_) => "unreadable",
         }
     }
 
-    pub fn to_object(&self) -> Object {
-        let (kind, message, next_step) = self.words();
-        object! {
-            "kind": kind,
-            "path": self.path.as_path(),
-            "message": message,
-            "fixable": next_step == FIX,
-            "nextStep": next_step,
+    fn message(&self) -> String {
+        match self {
+            Self::DeadGuard => "A process died while it held this guard.".into(),
+            Self::SuspectGuard => "This guard is older than the process that now has its holder's PID, so the \
+                holder has probably died."
+                .into(),
+            Self::StuckGuard { pid } => {
+                format!("Process {pid} has held this guard for so long that others time out waiting for it.")
+            }
+            Self::UnknownGuard => "This guard names no holder, and blocks everyone.".into(),
+            Self::UnfinishedCutover => {
+                "pi-telegram's kernel cutover is incomplete, so it refuses to use its state.".into()
+            }
+            Self::Debris(leftovers) => {
+                format!("Dead processes left temporary files named after this path ({} in all).", leftovers.len())
+            }
+            Self::SilentLeader { pid } => format!("The leader, process {pid}, exists but is stopped or stalled."),
+            Self::FutureHeartbeat { pid } => format!("The heartbeat of the leader, process {pid}, is in the future."),
+            Self::DamagedOwners => "The lease file is damaged, so no Pi can become the leader.".into(),
+            Self::DamagedThreads => "The thread file is damaged, so its topics cannot be found.".into(),
+            Self::PartlyReadThreads => {
+                "Parts of the thread file cannot be understood, and its next write will drop them.".into()
+            }
+            Self::CutOffProvision { owner, .. } => {
+                format!("Making a topic for {owner} was cut off, and that owner is refused another.")
+            }
+            Self::NewerFile { version } => {
+                format!("This file has format version {version}, so a newer pi-telegram wrote it.")
+            }
+            Self::DamagedState { .. } => "The state file is damaged, so no Pi can become the leader.".into(),
+            Self::MalformedState => "Parts of the state file have the wrong shape.".into(),
+            Self::LockedOut { .. } => "This belongs to another user, so Pi is locked out of it.".into(),
+            Self::Unreadable(Error::NotPrivate(_)) => {
+                "The state file is refused, because it is a link or other users can reach it.".into()
+            }
+            Self::Unreadable(error) => format!("This cannot be read ({}).", reason(error)),
         }
+    }
+
+    fn next_step(&self) -> NextStep {
+        const MAY_LEAVE_A_TOPIC: &str = "If Telegram did make the first topic, it stays there, empty.";
+        match self {
+            Self::DeadGuard | Self::SuspectGuard | Self::Debris(_) => fix(),
+            Self::StuckGuard { pid } | Self::SilentLeader { pid } => resume(*pid),
+            Self::UnknownGuard => manual(format!(
+                "A newer pi-telegram may have put it there on purpose. If none uses this folder, delete it. {RECONNECT}"
+            )),
+            Self::UnfinishedCutover => manual("Run pi-telegram's cutover again, and delete none of its files."),
+            Self::FutureHeartbeat { .. } => manual("Check the system clock."),
+            Self::DamagedOwners => fix_and(RECONNECT),
+            Self::DamagedThreads => fix_and(FORGETS_TOPICS),
+            Self::PartlyReadThreads => manual("Correct the file, or put back a backup."),
+            Self::CutOffProvision { is_in_thread_file: true, .. } => {
+                fix_and(format!("Then run /telegram-connect in that Pi. {MAY_LEAVE_A_TOPIC}"))
+            }
+            Self::CutOffProvision { id, .. } => manual(format!(
+                "Run /telegram-connect in that Pi. If it is still refused, remove the entry {id} from \
+                pendingProvisions in this file. {MAY_LEAVE_A_TOPIC}"
+            )),
+            Self::NewerFile { .. } => manual("Use that release of pi-telegram, unswapped, with this folder."),
+            Self::DamagedState { is_past_cutover: false } => fix_and(FORGETS_TOPICS),
+            Self::DamagedState { .. } | Self::MalformedState => manual(format!(
+                "Correct the file, or run /telegram-connect in Pi to start every profile afresh. {FORGETS_TOPICS}"
+            )),
+            Self::LockedOut { user } => manual(format!("Give it back: as root, run chown -R {user} on this path.")),
+            Self::Unreadable(Error::NotPrivate(_)) => manual(
+                "Make it a regular file with mode 600 and no other name. Do not connect first: that empties it.",
+            ),
+            Self::Unreadable(error) if matches!(error.code(), Some("EACCES" | "EPERM")) => {
+                manual("Give the user who runs Pi access to it.")
+            }
+            Self::Unreadable(_) => manual(format!("Move it out of the way. If it lists threads, {FORGETS_TOPICS}")),
+        }
+    }
+}
+
+impl Problem {
+    pub fn to_finding(&self) -> Finding {
+        let Self { path, fault } = self;
+        Finding { kind: fault.kind().into(), path: text_of(path), message: fault.message(), step: fault.next_step() }
+    }
+
+    pub fn is_fixable(&self) -> bool {
+        matches!(self.fault.next_step(), NextStep::Fix { .. })
     }
 }
 

@@ -2,100 +2,133 @@
 
 use std::path::Path;
 
-use super::Inspection;
 use super::leader::Leader;
 use super::problem::{Fault, Problem, reason};
-use super::stores::{OWNERS, is_damage, is_not_json};
+use super::report::Repair;
+use super::stores::{OWNERS, is_damage, is_not_json, profile_of};
+use super::threads::Threads;
+use super::{Inspection, text_of};
 use crate::error::{Error, Result};
-use crate::file::{self, Access, calls, damaged, parent, resolve_link};
+use crate::file::{self, Access, StagedFile, calls, damaged, parent, resolve_link};
 use crate::guard::{self, GuardHost, GuardOptions, with_guard};
-use crate::json::{Json, MAX_BYTES, Object};
+use crate::json::{self, Json, MAX_BYTES, Object};
 use crate::lease::Entry;
 use crate::lease::owners::OwnersFile;
-use crate::object;
 use crate::state::StateFile;
+use crate::sys;
 
-/// A list of `Repair`s, as `js/cli/report/stored.ts` declares them. One failure does not stop the rest.
-pub fn repair(host: &dyn GuardHost, agent: &Path, stale_heartbeat_ms: f64) -> Json {
-    let repairer = Repairer { host, stale_heartbeat_ms };
+/// One failure does not stop the rest.
+pub fn repair(agent: &Path, stale_heartbeat_ms: f64) -> Vec<Repair> {
+    let inspection = Inspection::of(agent, stale_heartbeat_ms);
     let attempt = |problem: &Problem| {
-        let outcome = repairer.repair(problem).transpose()?;
-        Some(object! {
-            "path": problem.path.as_path(),
-            "repaired": outcome.is_ok(),
-            "message": outcome.unwrap_or_else(|error| reason(&error)),
+        let outcome = inspection.repair(problem).transpose()?;
+        Some(Repair {
+            path: text_of(&problem.path),
+            repaired: outcome.is_ok(),
+            message: outcome.unwrap_or_else(|error| reason(&error)),
         })
     };
-    Inspection::of(agent, stale_heartbeat_ms).problems.iter().filter_map(attempt).collect()
+    inspection.problems.iter().filter(|problem| problem.is_fixable()).filter_map(attempt).collect()
 }
 
-struct Repairer<'a> {
-    host: &'a dyn GuardHost,
-    stale_heartbeat_ms: f64,
+/// A repair never calls JavaScript, so no TypeScript on this thread can be in the middle of a reclaim.
+struct Alone;
+
+impl GuardHost for Alone {
+    fn wall_clock_ms(&self) -> Result<f64> {
+        Ok(sys::now_ms().floor())
+    }
+
+    fn is_reclaiming(&self, _id: &str) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn set_reclaiming(&self, _id: &str, _is_active: bool) -> Result<()> {
+        Ok(())
+    }
 }
 
-impl Repairer<'_> {
-    /// What was done, or `None` if nothing can be or needs to be.
-    fn repair(&self, Problem { path, fault }: &Problem) -> Result<Option<String>> {
+/// What was done, or `None` if the problem had gone.
+type Outcome = Result<Option<String>>;
+
+impl Inspection {
+    fn repair(&self, Problem { path, fault }: &Problem) -> Outcome {
+        if self.user.is_someone_else {
+            // Even a guard of root's, held for a moment, is one that the user's Pi cannot read.
+            return Err(Error::Other(format!(
+                "What root writes here would lock Pi out. Repair it as the folder's owner, user {}.",
+                self.user.id
+            )));
+        }
         match fault {
             Fault::DeadGuard | Fault::SuspectGuard => {
                 // Taking a guard is what removes a dead holder's, by the rules that every peer follows.
-                self.guarded(path, || Ok(Some("Removed the guard of a dead process.".to_owned())))
+                guarded(path, || Ok(Some("Removed the guard of a dead process.".to_owned())))
             }
             Fault::Debris(leftovers) => {
-                leftovers
-                    .iter()
-                    .try_for_each(|leftover| calls::if_present(calls::remove_tree(leftover)).map(drop))?;
+                for leftover in leftovers {
+                    calls::if_present(calls::remove_tree(leftover))?;
+                }
                 Ok(Some("Removed the temporary files of dead processes.".to_owned()))
             }
-            Fault::DamagedOwners => self.reset_owners(&OwnersFile::new(path)),
-            Fault::DamagedThreads { profile, live_leader: None } => self.set_threads_aside(path, profile),
-            Fault::DamagedState => self.reset_state(&StateFile::new(path, true)),
+            Fault::DamagedOwners => under_lease_guard(path, reset_owners),
+            Fault::DamagedThreads => under_lease_guard(path, |_| set_threads_aside(path)),
+            Fault::CutOffProvision { id, .. } => under_lease_guard(path, |owners| self.drop_provision(owners, path, id)),
+            Fault::DamagedState { .. } => reset_state(&StateFile::new(path, true)),
             _ => Ok(None),
         }
     }
 
-    fn guarded<T>(&self, guard: &Path, operation: impl FnOnce() -> Result<T>) -> Result<T> {
-        with_guard(guard, GuardOptions::new(self.host), operation)
+    fn drop_provision(&self, owners: &OwnersFile, path: &Path, id: &str) -> Outcome {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let entry = Entry::parse(owners.slots()?.get(profile_of(&name).unwrap_or_default()));
+        let leader = entry.map(|entry| Leader::new(entry, self.stale_heartbeat_ms));
+        let is_this = |fault: &Fault| matches!(fault, Fault::CutOffProvision { id: found, .. } if found == id);
+        if !Threads::of_file(path, leader.as_ref())?.faults.iter().any(is_this) {
+            return Ok(None);
+        }
+        // The file may be a later release's, so it is edited as plain JSON and keeps all else.
+        let mut members: Object = json::from_text(&file::read(path, Access::Shared, MAX_BYTES)?.text())?;
+        let is_another = |provision: &&Json| provision.as_object().is_none_or(|it| it.get("id").to_text() != *id);
+        let others: Json =
+            members.get("pendingProvisions").as_array().unwrap_or_default().iter().filter(is_another).cloned().collect();
+        members.set("pendingProvisions", others);
+        StagedFile::beside(path, json::to_file_text(&members)?.as_bytes())?.publish()?;
+        Ok(Some("Withdrew the request for a topic that was cut off.".to_owned()))
     }
+}
 
-    fn under_lease_guard<T>(&self, owners: &OwnersFile, operation: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.guarded(&guard::path_for(owners.path()), operation)
-    }
+fn guarded(guard: &Path, repair: impl FnOnce() -> Outcome) -> Outcome {
+    with_guard(guard, GuardOptions::new(&Alone), repair)
+}
 
-    fn reset_owners(&self, owners: &OwnersFile) -> Result<Option<String>> {
-        self.under_lease_guard(owners, || {
-            if !owners.slots().is_err_and(|error| is_damage(&error)) {
-                return Ok(None);
-            }
-            let done = keep_bytes(owners.path())?;
-            owners.write(Object::default().to_file_text()?)?;
-            Ok(Some(done))
-        })
-    }
+/// Leaders write both owners.json and the thread files beside it under this one guard.
+fn under_lease_guard(file: &Path, repair: impl FnOnce(&OwnersFile) -> Outcome) -> Outcome {
+    let owners = OwnersFile::new(&parent(file).join(OWNERS));
+    guarded(&guard::path_for(owners.path()), || repair(&owners))
+}
 
-    /// Only a profile's leader writes its thread file, and it does so under the lease's guard.
-    fn set_threads_aside(&self, path: &Path, profile: &str) -> Result<Option<String>> {
-        let owners = OwnersFile::new(&parent(path).join(OWNERS));
-        self.under_lease_guard(&owners, || {
-            let leader = Entry::parse(owners.slots()?.get(profile))
-                .map(|entry| Leader::new(entry, self.stale_heartbeat_ms));
-            if let Some(pid) = leader.as_ref().and_then(Leader::live_pid) {
-                return Err(Error::Other(format!("Process {pid} has become the leader.")));
-            }
-            if !is_not_json(path) {
-                return Ok(None);
-            }
-            let done = keep_bytes(path)?;
-            calls::unlink(&resolve_link(path)?)?;
-            Ok(Some(done))
-        })
+fn reset_owners(owners: &OwnersFile) -> Outcome {
+    if !owners.slots().is_err_and(|error| is_damage(&error)) {
+        return Ok(None);
     }
+    let done = keep_bytes(owners.path())?;
+    owners.write(json::to_file_text(&Object::default())?)?;
+    Ok(Some(done))
+}
 
-    fn reset_state(&self, state: &StateFile) -> Result<Option<String>> {
-        let was_reset = state.reset_if_damaged(self.host, &|_, _| Ok(true))?;
-        Ok(was_reset.then(|| kept_in(parent(&state.runtime_base()))))
+fn set_threads_aside(path: &Path) -> Outcome {
+    if !is_not_json(path) {
+        return Ok(None);
     }
+    let done = keep_bytes(path)?;
+    calls::unlink(&resolve_link(path)?)?;
+    Ok(Some(done))
+}
+
+fn reset_state(state: &StateFile) -> Outcome {
+    let was_reset = state.reset_if_damaged(&Alone, &|_, _| Ok(true))?;
+    Ok(was_reset.then(|| kept_in(parent(&state.runtime_base()))))
 }
 
 fn keep_bytes(path: &Path) -> Result<String> {

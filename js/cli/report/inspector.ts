@@ -1,14 +1,40 @@
+/** Asks the addon about an agent folder, and puts its answer into words. */
+import type { Finding, FolderReport } from "../../binding.js";
 import { tryLoading } from "../swap/payload.js";
-import type { Inspector } from "./stored.js";
+import type { Inspector, Problem, Wording } from "./stored.js";
+import { counted } from "./tables.js";
+
+function toProblem({ step, ...finding }: Finding, wording: Wording): Problem {
+  if (step.action === "manual") return { ...finding, nextStep: step.text, fixable: false };
+  const run = `Run: ${wording.command("doctor", "--fix")}`;
+  return { ...finding, nextStep: step.note ? `${run} (${step.note})` : run, fixable: true };
+}
+
+function whatWasChecked({ folder, stores, guards, kernelCutover }: FolderReport): string[] {
+  const ofStores = stores.map((store) => {
+    const leaders = store.profiles.filter(({ leader }) => leader);
+    const threads = store.profiles.flatMap((profile) => profile.threads);
+    const counts = [counted(store.files, "file"), counted(leaders, "lease"), counted(threads, "thread")];
+    return `${store.folder}: ${counts.join(", ")}`;
+  });
+  const others = [counted(guards, "guard"), "temporary files", "access to the files"];
+  if (kernelCutover) others.push("the kernel cutover");
+  if (stores.length === 0) others.unshift("no state files");
+  return [...ofStores, `${folder}: ${others.join(", ")}`];
+}
 
 /** Loads the binary, which only `status` and `doctor` need in their own process. */
-export async function loadInspector(): Promise<Inspector> {
+export async function loadInspector(wording: Wording): Promise<Inspector> {
   tryLoading();
-  const { addon } = await import("../../addon.js");
-  const { baseHost } = await import("../../host.js");
+  const { native } = await import("../../addon.js");
   const { TELEGRAM_BUS_LEADER_STALE_HEARTBEAT_MS: staleMs } = await import("../../locks/constants.js");
   return {
-    inspect: (folder) => JSON.parse(addon.inspectAgentFolder(baseHost, folder, staleMs)),
-    repair: (folder) => JSON.parse(addon.repairAgentFolder(baseHost, folder, staleMs)),
+    inspect(folder) {
+      const report = native.inspectAgentFolder(folder, staleMs);
+      const { findings, ...facts } = report;
+      const problems = findings.map((finding) => toProblem(finding, wording));
+      return { ...facts, checked: whatWasChecked(report), problems };
+    },
+    repair: (folder) => native.repairAgentFolder(folder, staleMs),
   };
 }

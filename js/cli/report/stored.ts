@@ -1,35 +1,11 @@
-/** What the addon reports of an agent folder. `src/inspect` decides every field. */
-import type { BaseHost } from "../../host.js";
+/** What `status` and `doctor` report of an agent folder. `src/inspect/report.rs` defines the data. */
+import type { FolderReport, Repair } from "../../binding.js";
 
-export interface Leader {
-  pid: number;
-  cwd?: string;
-  alive: boolean;
-  /** Negative when the heartbeat is in the future. */
-  heartbeatAgeMs?: number;
-}
+export type { Repair };
 
-export interface Thread {
-  slot?: string;
-  name?: string;
-  status: string;
-  chatId: number;
-  threadId: number;
-  owner: string;
-}
-
-export interface Store {
-  layout: "owners" | "state";
-  folder: string;
-  files: string[];
-  profiles: { name: string; leader?: Leader; threads: Thread[] }[];
-}
-
-export interface Guard {
-  path: string;
-  holder: "alive" | "dead" | "suspect" | "unknown";
-  pid?: number;
-  ageMs?: number;
+/** Spells one of our commands as the user would type it, on the command line or in Pi. */
+export interface Wording {
+  command(...words: string[]): string;
 }
 
 export interface Problem {
@@ -40,23 +16,10 @@ export interface Problem {
   fixable: boolean;
 }
 
-export interface AgentReport {
-  folder: string;
-  stores: Store[];
-  guards: Guard[];
+export interface AgentReport extends Omit<FolderReport, "findings"> {
+  /** What was looked at, a line each. */
+  checked: string[];
   problems: Problem[];
-}
-
-export interface Repair {
-  path: string;
-  repaired: boolean;
-  message: string;
-}
-
-/** What `src/binding/inspect.rs` exports. Both return JSON. */
-export interface InspectBinding {
-  inspectAgentFolder(host: BaseHost, folder: string, staleHeartbeatMs: number): string;
-  repairAgentFolder(host: BaseHost, folder: string, staleHeartbeatMs: number): string;
 }
 
 export interface Inspector {
