@@ -28,6 +28,10 @@ pub enum Error {
     #[error("JSON has the wrong shape ({}{problem}){}", in_member(member), in_file(path))]
     Shape { member: String, problem: String, path: Option<PathBuf> },
 
+    /// Never taken for damage: the file is whole, and an editor can mend it.
+    #[error("File is not valid {expected}: {path}. Save it as UTF-8. It was left as it is.")]
+    Encoding { path: PathBuf, expected: &'static str },
+
     /// A FIFO, socket or device, which a read could wait on for ever.
     #[error("Not a regular file: {0}")]
     SpecialFile(PathBuf),

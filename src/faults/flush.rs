@@ -1,64 +1,65 @@
-//! A power cut finds the old version or the new one only if the data reaches the disk before the name.
+//! The order of writes, flushes and renames in every operation.
 
 use std::cell::RefCell;
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
-use super::{memory_or_temp, operations};
-use crate::file::{calls, intercept};
-use crate::lease::owners::OwnersFile;
-use crate::sys;
+use super::memory_or_temp;
+use super::operations::{self, IN_A_HOST, Operation};
+use crate::file::{intercept, parent};
 
-#[derive(Debug, PartialEq)]
-struct Publication {
-    is_flushed: bool,
-    replaces_a_file: bool,
-}
-
-/// Each rename of a temporary file, and whether a flush came between its last write and it.
-fn publications(run: impl FnOnce()) -> Vec<Publication> {
+/// The calls that decide what a power cut leaves of `file`, and of its last-good copy.
+fn steps(operation: &Operation, file: &Path) -> String {
     let seen = Rc::new(RefCell::new(Vec::new()));
-    let (record, mut is_flushed) = (seen.clone(), false);
+    let (record, target, mut opened) = (seen.clone(), file.to_owned(), "");
     let hook = move |syscall, paths: &[&Path]| {
+        let is_copy = |path: &Path| path.iter().any(|name| name == "last-good");
+        let note = |step| record.borrow_mut().push(step);
         match (syscall, paths) {
-            ("write" | "fsync", _) => is_flushed = syscall == "fsync",
-            ("rename", [from, to]) if from.extension().is_some_and(|it| it == "tmp") => {
-                record.borrow_mut().push(Publication { is_flushed, replaces_a_file: to.exists() });
+            ("open", [path]) if is_copy(path) => opened = "flush copy",
+            ("open", [_]) => opened = "flush",
+            ("fsync", []) => note(opened),
+            ("fsync", [folder]) if *folder == parent(&target) => note("flush folder"),
+            ("fsync", [folder]) if is_copy(folder) && folder.extension().is_some() => {
+                note("flush its folder")
             }
+            ("rename", [_, to]) if *to == target => note("rename"),
             _ => {}
         }
         Ok(())
     };
-    intercept::with_hook(hook, run);
-    seen.take()
+    intercept::with_hook(hook, || (operation.run)(file).unwrap());
+    seen.take().join(", ")
 }
 
-/// The temporary folder may be on a volume that orders its renames. Linux's tmpfs never is.
-fn roots() -> [PathBuf; 2] {
-    [std::env::temp_dir(), memory_or_temp()]
-}
-
+/// No scene has a copy yet. A reset leaves no data, and so needs none.
 #[test]
-fn users_data_is_flushed_before_its_rename_unless_the_volume_promises_that_order() {
-    for root in roots() {
-        let folder = File::open(&root).unwrap();
-        let is_ordered = sys::volume(&folder, calls::fstat(&folder).unwrap().device).orders_rename_after_data;
-        for operation in operations::all() {
-            let scene = operation.set_up_in(&root);
-            let seen = publications(|| (operation.run)(&scene.file).unwrap());
-            assert!(!seen.is_empty(), "{}", operation.name);
-            for Publication { is_flushed, replaces_a_file } in seen {
-                assert_eq!(is_flushed, !(is_ordered && replaces_a_file), "{} in {root:?}", operation.name);
+fn data_without_a_copy_is_flushed_before_its_rename_and_copied_after_it() {
+    for operation in operations::all() {
+        let scene = operation.set_up_in(&memory_or_temp());
+        let steps = steps(&operation, &scene.file);
+        let keeps_the_data =
+            ["a takeover", "refresh", "release"].iter().any(|it| operation.name.starts_with(it));
+        let expected = match operation.place {
+            IN_A_HOST if keeps_the_data => "flush, rename, flush copy, flush its folder, flush folder",
+            IN_A_HOST if !operation.name.starts_with("a reset") => {
+                "flush, rename, flush folder, flush copy, flush its folder"
             }
-        }
+            _ if keeps_the_data => "flush, rename",
+            _ => "flush, rename, flush folder",
+        };
+        assert!(steps.ends_with(expected), "{}: {steps}", operation.name);
     }
 }
 
 #[test]
-fn a_lease_without_a_journal_is_not_flushed_since_it_cannot_outlive_a_boot() {
-    let folder = tempfile::tempdir().unwrap();
-    let owners = OwnersFile::new(&folder.path().join("owners.json"));
-    let seen = publications(|| owners.write(r#"{"default":{"pid":1}}"#.to_owned()).unwrap());
-    assert_eq!(seen, [Publication { is_flushed: false, replaces_a_file: false }]);
+fn a_heartbeat_is_not_flushed_once_the_data_beside_it_has_a_copy() {
+    let in_a_host = |it: &Operation| it.place == IN_A_HOST && it.name.starts_with("refresh");
+    let found = operations::all().into_iter().filter(in_a_host).map(|operation| {
+        let scene = operation.set_up_in(&memory_or_temp());
+        (operation.run)(&scene.file).unwrap();
+        std::fs::write(&scene.file, operation.old.as_ref().unwrap()).unwrap();
+        steps(&operation, &scene.file)
+    });
+    assert_eq!(found.collect::<Vec<_>>(), ["rename", "rename"]);
 }

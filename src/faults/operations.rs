@@ -19,6 +19,7 @@ use crate::{object, sys};
 
 pub struct Operation {
     pub name: String,
+    pub place: &'static str,
     file: &'static str,
     pub old: Option<String>,
     dead_guards: &'static [Plant],
@@ -31,6 +32,9 @@ pub struct Scene {
     pub guard: PathBuf,
 }
 
+pub const IN_A_HOST: &str = "tmp/telegram";
+const ELSEWHERE: &str = "telegram";
+
 const OWNERS: &str = "owners.json";
 const STATE: &str = "state.json";
 const THREADS: &str = "threads.json";
@@ -38,12 +42,12 @@ const RECOVERY: &str = "threads.json.provision-recovery.json";
 
 impl Operation {
     fn new(name: &str, file: &'static str, old: Option<String>, run: fn(&Path) -> Result<()>) -> Self {
-        Self { name: format!("{name} on {file}"), file, old, dead_guards: &[], run }
+        Self { name: format!("{name} on {file}"), place: ELSEWHERE, file, old, dead_guards: &[], run }
     }
 
     pub fn set_up_in(&self, root: &Path) -> Scene {
         let folder = tempfile::tempdir_in(root).unwrap();
-        let file = folder.path().join("telegram").join(self.file);
+        let file = folder.path().join(self.place).join(self.file);
         let base = if self.file == STATE { StateFile::new(&file, true).runtime_base() } else { file.clone() };
         let guard = suffixed(&base, ".transaction");
         if let Some(old) = &self.old {
@@ -57,7 +61,14 @@ impl Operation {
     }
 }
 
+/// Each write, outside a host's layout and in it, and then each recovery of a guard.
 pub fn all() -> Vec<Operation> {
+    let in_a_host =
+        |it: Operation| Operation { name: format!("{} in a host", it.name), place: IN_A_HOST, ..it };
+    writes().into_iter().chain(writes().into_iter().map(in_a_host)).chain(recoveries()).collect()
+}
+
+fn writes() -> Vec<Operation> {
     let mut all = Vec::new();
     for file in [OWNERS, STATE] {
         all.extend([
@@ -82,6 +93,11 @@ pub fn all() -> Vec<Operation> {
         Operation::new("a note", RECOVERY, Some(r#"{"earlier":{}}"#.to_owned()), note_recovery),
         Operation::new("a note over damage", RECOVERY, Some(r#"{"earl"#.to_owned()), note_recovery),
     ]);
+    all
+}
+
+fn recoveries() -> Vec<Operation> {
+    let mut all = Vec::new();
     for dead_guards in [
         &[Plant::Folder][..],
         &[Plant::Marker],

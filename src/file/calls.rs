@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::error::{Error, Result};
 use crate::sys::{self, KernelLock, Links, Stamp};
@@ -58,8 +59,31 @@ pub fn write(mut file: &File, bytes: &[u8]) -> Result<()> {
     call("write", &[], || file.write_all(bytes))
 }
 
+pub fn resize(file: &File, size: usize) -> Result<()> {
+    call("ftruncate", &[], || file.set_len(size as u64))
+}
+
+pub fn set_modified(file: &File, time: SystemTime) -> Result<()> {
+    call("futime", &[], || file.set_modified(time))
+}
+
 pub fn flush(file: &File) -> Result<()> {
-    call("fsync", &[], || sys::flush(file))
+    unless_unsupported(call("fsync", &[], || sys::flush(file)))
+}
+
+/// Makes the names in a folder survive a power cut.
+pub fn flush_folder(path: &Path) -> Result<()> {
+    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+    unless_unsupported(call("fsync", &[path], || sys::flush_folder(path)))
+}
+
+/// Some volumes cannot flush, and some folders cannot be opened. pi-telegram works there, so we must too.
+fn unless_unsupported(flushed: Result<()>) -> Result<()> {
+    const UNSUPPORTED: [&str; 8] =
+        ["EINVAL", "ENOSYS", "ENOTSUP", "EOPNOTSUPP", "EBADF", "EISDIR", "EACCES", "EPERM"];
+    flushed.or_else(|error| {
+        if error.code().is_some_and(|code| UNSUPPORTED.contains(&code)) { Ok(()) } else { Err(error) }
+    })
 }
 
 pub fn try_lock(file: &File) -> KernelLock {
@@ -82,7 +106,7 @@ pub fn make_temporary_directory(path: &Path) -> Result<()> {
     call("mkdtemp", &[path], || sys::directory_builder(true).create(path))
 }
 
-fn make_directories(path: &Path, private: bool) -> Result<()> {
+pub(super) fn make_directories(path: &Path, private: bool) -> Result<()> {
     call("mkdir", &[path], || sys::directory_builder(private).recursive(true).create(path))
 }
 

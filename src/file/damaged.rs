@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::publish::{Flush, StagedFile};
-use super::{Access, calls, read, siblings, suffixed};
+use super::{Access, calls, parent, read, siblings, suffixed};
 use crate::error::Result;
 
 const MAX_COPIES: usize = 5;
@@ -28,6 +28,7 @@ pub fn keep_copy(base: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let number = copies.last().map_or(1, |(last, _)| u64::from(*last) + 1);
     let path = suffixed(base, format!(".damaged-{number}"));
     StagedFile::write(base, &path, bytes, Flush::Required)?.publish()?;
+    calls::flush_folder(parent(base))?;
     // The first copy is the likeliest to hold the user's data, so it is the second that makes room.
     let surplus = (copies.len() + 1).saturating_sub(MAX_COPIES);
     copies.iter().skip(1).take(surplus).for_each(|(_, old)| _ = calls::unlink(old));

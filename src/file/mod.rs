@@ -1,5 +1,6 @@
-//! Reading files safely and cheaply, and replacing them atomically.
+//! Reading files safely and cheaply, and replacing them so that neither a crash nor a power cut loses data.
 
+mod background;
 mod cache;
 pub mod calls;
 mod closer;
@@ -8,9 +9,14 @@ pub mod debris;
 mod document;
 #[cfg(all(test, unix))]
 pub mod intercept;
+pub mod last_good;
 mod own_folder;
+#[cfg(all(test, unix))]
+mod power_tests;
 mod publish;
 mod read;
+mod renewal;
+mod snapshot;
 #[cfg(all(test, unix))]
 mod tests;
 mod volume;
@@ -18,13 +24,13 @@ mod write;
 
 use std::path::{Path, PathBuf};
 
-pub use cache::{CachedFile, Registry, Snapshot};
+pub use cache::{CachedFile, Registry};
 pub use closer::close_later_around;
 pub use document::{Document, UsersData};
-#[allow(unused_imports)]
-pub use own_folder::own_folder;
+pub use own_folder::{make_own_folder, own_folder};
 pub use publish::{Rename, Retry, resolve_link};
 pub use read::{Access, Contents, read, read_open};
+pub use snapshot::Snapshot;
 #[allow(unused_imports)]
 pub use write::{Published, Staged};
 

@@ -2,6 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::{calls, parent};
+use crate::error::Result;
+use crate::sys::{self, Links};
+
 /// The names that pi-telegram has given its folder under `<agent>/tmp`.
 const HOST_FOLDERS: [&str; 2] = ["telegram", "pi-telegram"];
 
@@ -16,4 +20,13 @@ pub fn own_folder(path: &Path) -> Option<PathBuf> {
         .find_map(|folder| folder.parent().filter(|tmp| tmp.ends_with("tmp")))?;
     // `/tmp/telegram` is the system's temporary folder, and the root is nobody's agent folder.
     tmp.parent().filter(|agent| agent.parent().is_some()).map(|agent| agent.join("pi-telegram-native"))
+}
+
+/// Makes `folder`, in or at `own`, for this user alone. It refuses in another user's agent folder, where
+/// files of root's would lock that user out.
+pub fn make_own_folder(own: &Path, folder: &Path) -> Result<()> {
+    if calls::stat(parent(own), Links::Follow)?.user != sys::own_user() {
+        return Err(calls::failure("EACCES", "mkdir", &[folder]));
+    }
+    calls::make_directories(folder, true)
 }

@@ -1,14 +1,15 @@
-//! Replacing a file so that readers, a crash and a power cut all find the old version or the new.
+//! Replacing a file so that readers, and the process after a crash, find the old version or the new.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use uuid::Uuid;
 
+use super::cache::TICK;
 use super::{calls, close_later_around, debris, parent, suffixed, volume};
-use crate::error::{Error, Result};
-use crate::sys::{self, Links, Stamp, Volume};
+use crate::error::Result;
+use crate::sys::{self, Links, Stamp};
 
 /// [`calls::rename`], or a caller's stand-in for it.
 pub type Rename<'a> = &'a dyn Fn(&Path, &Path) -> Result<()>;
@@ -52,7 +53,7 @@ impl Retry {
     }
 }
 
-/// Whether a new version must survive a power cut.
+/// Whether a new version reaches the disk before it gets its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flush {
     Required,
@@ -86,19 +87,23 @@ pub struct StagedFile {
     temporary: Temporary,
     target: PathBuf,
     stamp: Stamp,
-    volume: Volume,
+    /// Whether any later write is sure to change [`Self::stamp`].
+    is_dated_back: bool,
 }
 
 struct Temporary {
     path: PathBuf,
     /// Its kernel lock tells a sweeper in another PID namespace that the writer lives.
     file: Option<File>,
+    is_gone: bool,
 }
 
 impl Drop for Temporary {
     fn drop(&mut self) {
         self.file = None;
-        _ = calls::unlink(&self.path);
+        if !self.is_gone {
+            _ = calls::unlink(&self.path);
+        }
     }
 }
 
@@ -109,19 +114,17 @@ impl StagedFile {
         let path = temporary_path(base);
         let create = || Retry::SHARING.past_sharing_violations(|| calls::create(&path));
         let file = calls::in_folder(parent(base), false, create)?;
-        let mut temporary = Temporary { path, file: None };
+        let mut temporary = Temporary { path, file: None, is_gone: false };
         let file = &*temporary.file.insert(file);
         calls::try_lock(file);
         calls::write(file, bytes)?;
-        let stamp = calls::fstat(file)?;
-        let volume = volume::of(file, stamp.device);
-        // A file system that orders renames does so only for those that replace a file.
-        let is_ordered = || volume.orders_rename_after_data && calls::stat(target, Links::Refuse).is_ok();
-        if flush == Flush::Required && !is_ordered() {
+        let mut stamp = calls::fstat(file)?;
+        let is_dated_back = volume::of(file, stamp.device).is_local && date_back(file, &mut stamp).is_ok();
+        if flush == Flush::Required {
             calls::flush(file)?;
         }
         temporary.file.take_if(|_| !sys::OPEN_FILES_CAN_MOVE);
-        Ok(Self { temporary, target: target.to_owned(), stamp, volume })
+        Ok(Self { temporary, target: target.to_owned(), stamp, is_dated_back })
     }
 
     /// Returns false if the staged file has disappeared.
@@ -130,20 +133,32 @@ impl StagedFile {
     }
 
     pub fn publish(&self) -> Result<()> {
-        let missing =
-            || -> Error { calls::failure("ENOENT", "rename", &[&self.temporary.path, &self.target]) };
+        let missing = || calls::failure("ENOENT", "rename", &[&self.temporary.path, &self.target]);
         self.publish_with(&calls::rename)?.then_some(()).ok_or_else(missing)
+    }
+
+    /// Whether `found` at the target proves that it is this very file, and that nobody has written to it.
+    pub fn has_become(&mut self, found: &Stamp) -> bool {
+        let is_same = found.same_contents(&self.stamp);
+        // A caller's stand-in for the rename may have copied or linked the file instead.
+        self.temporary.is_gone = is_same && found.links == 1;
+        is_same && self.is_dated_back
     }
 
     pub fn target(&self) -> &Path {
         &self.target
     }
 
-    pub(super) fn stamp(&self) -> &Stamp {
+    pub fn stamp(&self) -> &Stamp {
         &self.stamp
     }
+}
 
-    pub(super) fn volume(&self) -> Volume {
-        self.volume
-    }
+/// Gives the file a modification time that no later write can repeat, however coarse the kernel's clock.
+/// It is an odd number of microseconds, so a volume that rounds it ends up with a stamp that differs.
+fn date_back(file: &File, stamp: &mut Stamp) -> Result<()> {
+    let time = Duration::from_micros(sys::since_epoch().saturating_sub(TICK).as_micros() as u64 | 1);
+    calls::set_modified(file, SystemTime::UNIX_EPOCH + time)?;
+    stamp.modified_ns = time.as_nanos() as i128;
+    Ok(())
 }

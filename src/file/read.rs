@@ -1,9 +1,15 @@
+//! Reading one whole version of a file, and turning it into text.
+
+use std::borrow::Cow;
 use std::fs::File;
 use std::path::Path;
 
+use encoding_rs::UTF_8;
+use serde::de::IgnoredAny;
+
 use super::calls;
 use crate::error::{Error, Result};
-use crate::sys::{FileKind, Links, Stamp};
+use crate::sys::{self, FileKind, Links, Stamp};
 
 /// Which files a reader accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,11 +48,32 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// The text as Node decodes it, without the byte order mark that Windows editors add.
-    pub fn text(&self) -> std::borrow::Cow<'_, str> {
-        let bytes = self.bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&self.bytes);
-        // The strict check is several times faster than the lossy one.
-        std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
+    /// UTF-8, or what a byte order mark says: Windows editors add one, and PowerShell writes UTF-16.
+    pub fn text(&self) -> Cow<'_, str> {
+        UTF_8.decode(&self.bytes).0
+    }
+
+    /// Refuses JSON in another encoding, whose names would silently change if it were read and written
+    /// back. Bytes that are no JSON in any case are left to the document, as damage.
+    pub(super) fn require_unicode(&self, path: &Path) -> Result<()> {
+        let (text, encoding, is_malformed) = UTF_8.decode(&self.bytes);
+        if is_malformed && serde_json::from_str::<IgnoredAny>(&text).is_ok() {
+            return Err(Error::Encoding { path: path.to_owned(), expected: encoding.name() });
+        }
+        Ok(())
+    }
+
+    /// Whether only part of a JSON text is there: it ends early, or has blocks that were never written.
+    pub(super) fn is_cut_off(&self) -> bool {
+        let text = self.text();
+        text.contains('\0') || serde_json::from_str::<IgnoredAny>(&text).is_err_and(|error| error.is_eof())
+    }
+
+    /// A time in the future is of an earlier boot too, on a machine whose clock stopped with the power.
+    pub(super) fn is_ruined_by_power_cut(&self) -> bool {
+        const CLOCK_SKEW_MS: f64 = 10_000.0;
+        let is_in_the_future = self.stamp.modified_ms() > sys::now_ms() + CLOCK_SKEW_MS;
+        (is_in_the_future || sys::predates_boot(&self.stamp)) && self.is_cut_off()
     }
 
     /// What a power cut leaves of a file that was never flushed: no bytes, or only zeros.

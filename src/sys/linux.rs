@@ -83,7 +83,7 @@ fn read_process(pid: i32) -> Option<Process> {
 }
 
 pub fn flush(file: &File) -> io::Result<()> {
-    file.sync_data()
+    file.sync_all()
 }
 
 // From linux/magic.h. nix lacks some of them, and on Android all.
@@ -96,45 +96,8 @@ const OVERLAY: u32 = 0x794C_7630;
 const ZFS: u32 = 0x2FC1_2FC1;
 const BCACHEFS: u32 = 0xCA45_1A4E;
 
-pub fn volume(file: &File, device: u64) -> Volume {
+pub fn volume(file: &File, _device: u64) -> Volume {
     let Ok(statistics) = fstatfs(file) else { return Volume::default() };
     let kind = statistics.filesystem_type().0 as u32;
-    Volume {
-        is_local: matches!(kind, EXT4 | XFS | BTRFS | TMPFS | F2FS | OVERLAY | ZFS | BCACHEFS),
-        // Documentation/filesystems/multigrain-ts.rst; these four have opted in since 6.13.
-        stamps_every_change: matches!(kind, EXT4 | XFS | BTRFS | TMPFS) && kernel_version() >= Some((6, 13)),
-        orders_rename_after_data: kind == EXT4
-            && ext4_options(device).is_some_and(|list| orders_renames(&list)),
-    }
-}
-
-fn kernel_version() -> Option<(u32, u32)> {
-    let system = nix::sys::utsname::uname().ok()?;
-    let mut numbers = system.release().to_str()?.split(|character: char| !character.is_ascii_digit());
-    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
-}
-
-fn ext4_options(device: u64) -> Option<String> {
-    let disk =
-        fs::read_link(format!("/sys/dev/block/{}:{}", libc::major(device), libc::minor(device))).ok()?;
-    fs::read_to_string(format!("/proc/fs/ext4/{}/options", disk.file_name()?.to_str()?)).ok()
-}
-
-/// ext4(5) makes the promise of `auto_da_alloc` for `data=ordered` only. A volume without a
-/// journal lists the first option but not the second.
-fn orders_renames(options: &str) -> bool {
-    ["auto_da_alloc", "data=ordered"].iter().all(|needed| options.lines().any(|option| option == *needed))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::orders_renames;
-
-    #[test]
-    fn only_an_ordered_journal_spares_the_flush() {
-        assert!(orders_renames("rw\nauto_da_alloc\ndata=ordered\n"));
-        assert!(!orders_renames("rw\nauto_da_alloc\n"));
-        assert!(!orders_renames("rw\nauto_da_alloc\ndata=writeback\n"));
-        assert!(!orders_renames("rw\nnoauto_da_alloc\ndata=ordered\n"));
-    }
+    Volume { is_local: matches!(kind, EXT4 | XFS | BTRFS | TMPFS | F2FS | OVERLAY | ZFS | BCACHEFS) }
 }

@@ -55,13 +55,12 @@ pub(super) fn find_process(pid: i32) -> Process {
     })
 }
 
-/// A barrier orders the data before the rename without waiting for the drive to empty its cache,
-/// as `sync_data` does. fcntl(2) offers it on HFS and APFS only.
+/// A plain `fsync` leaves the data in the drive's cache, as fsync(2) warns. It is all that some volumes offer.
 pub fn flush(file: &File) -> io::Result<()> {
-    fcntl(file, FcntlArg::F_BARRIERFSYNC).map(drop).or_else(|_| Ok(nix::unistd::fsync(file)?))
+    fcntl(file, FcntlArg::F_FULLFSYNC).map(drop).or_else(|_| Ok(nix::unistd::fsync(file)?))
 }
 
 pub fn volume(file: &File, _device: u64) -> Volume {
     let is_local = fstatfs(file).is_ok_and(|volume| matches!(volume.filesystem_type_name(), "apfs" | "hfs"));
-    Volume { is_local, ..Volume::default() }
+    Volume { is_local }
 }

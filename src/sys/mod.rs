@@ -81,10 +81,6 @@ pub enum KernelLock {
 pub struct Volume {
     /// `stat` answers from the file itself, and not from a network client's cache.
     pub is_local: bool,
-    /// Any change after a `stat` gets a new timestamp, however soon it comes.
-    pub stamps_every_change: bool,
-    /// A rename that replaces a file reaches the disk after that file's data.
-    pub orders_rename_after_data: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -56,6 +56,10 @@ pub fn open_to_read(path: &Path, links: Links) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY | no_follow).open(path)
 }
 
+pub fn flush_folder(path: &Path) -> io::Result<()> {
+    super::flush(&open_to_read(path, Links::Follow)?)
+}
+
 pub fn create_private_file(path: &Path) -> io::Result<File> {
     OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)
 }

@@ -120,6 +120,11 @@ pub fn flush(file: &File) -> io::Result<()> {
     file.sync_data()
 }
 
+/// `FlushFileBuffers` needs a handle with write access, also for a folder.
+pub fn flush_folder(path: &Path) -> io::Result<()> {
+    open_with(OpenOptions::new().write(true), path, Links::Follow)?.sync_all()
+}
+
 /// The SMB client answers from a cache of file information. Only a remote file has a protocol.
 pub fn volume(file: &File, _device: u64) -> Volume {
     let (handle, size) = (file.as_raw_handle(), size_of::<FILE_REMOTE_PROTOCOL_INFO>() as u32);
@@ -129,7 +134,7 @@ pub fn volume(file: &File, _device: u64) -> Volume {
     let is_remote = unsafe {
         GetFileInformationByHandleEx(handle, FileRemoteProtocolInfo, (&raw mut protocol).cast(), size) != 0
     };
-    Volume { is_local: !is_remote, ..Volume::default() }
+    Volume { is_local: !is_remote }
 }
 
 pub fn boot_time_ms() -> Option<f64> {

@@ -1,0 +1,77 @@
+//! Keeping a file's last-good copy up to date.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::last_good::LastGood;
+use super::{
+    CachedFile, Document, Snapshot, UsersData, background, calls, lock, own_folder, parent, read,
+    resolve_link,
+};
+use crate::error::Result;
+use crate::json::MAX_BYTES;
+use crate::sys::Links;
+
+/// What a [`CachedFile`] knows of its copy.
+pub struct Renewal {
+    is_in_a_host: bool,
+    is_scheduled: AtomicBool,
+    marker: Mutex<Option<(UsersData, PathBuf)>>,
+}
+
+impl Renewal {
+    pub fn new(path: &Path) -> Self {
+        Self { is_in_a_host: own_folder(path).is_some(), is_scheduled: false.into(), marker: None.into() }
+    }
+
+    /// Whether `data` would outlive a power cut that ruined `target`.
+    pub fn protects(&self, target: &Path, data: UsersData) -> bool {
+        match LastGood::of(target) {
+            Some(copies) => copies.holds(data, &mut lock(&self.marker)),
+            None => data == UsersData::NONE,
+        }
+    }
+}
+
+impl<D: Document> CachedFile<D> {
+    /// Copies the file as it is now, whoever wrote it. Returns whether that took a new copy.
+    pub(super) fn renew_copy(&self, target: &Path) -> Result<bool> {
+        let look = || {
+            let Some(contents) = calls::if_present(read(target, D::ACCESS, MAX_BYTES))? else {
+                // One "not found" proves nothing on Windows, so the cache's slower look must agree.
+                let is_deleted = self.last_seen().is_some_and(|seen| seen.contents.is_none());
+                return Ok(is_deleted.then(|| (UsersData::NONE, Vec::new())));
+            };
+            let bytes = contents.bytes.clone();
+            // The cache is left alone: on another thread, this sight may be older than the one in it.
+            let snapshot = Snapshot::of(contents, target, self.last_seen())?;
+            Ok(snapshot.users_data().filter(|_| !snapshot.is_restored).map(|data| (data, bytes)))
+        };
+        LastGood::of(target).map_or(Ok(false), |copies| copies.renew(look))
+    }
+
+    /// Catches up, in the background, with a peer's write or with one of ours that was not flushed.
+    pub(super) fn renew_copy_soon(&self) {
+        if !self.renewal().is_in_a_host || self.renewal().is_scheduled.swap(true, Ordering::SeqCst) {
+            return;
+        }
+        let file = self.clone();
+        background::soon(move || {
+            file.renewal().is_scheduled.store(false, Ordering::SeqCst);
+            // Without the copy, the next write finds its data unprotected and is flushed.
+            _ = file.copy_and_flush();
+        });
+    }
+
+    /// The file is flushed too, for a process without the addon, and so that no older version returns.
+    pub(super) fn copy_and_flush(&self) -> Result<()> {
+        let target = resolve_link(self.path())?;
+        if self.renew_copy(&target)? {
+            // It may have been deleted, and Windows flushes no file that is open only for reading.
+            _ = calls::open(&target, Links::Refuse).and_then(|file| calls::flush(&file));
+            calls::flush_folder(parent(&target))?;
+        }
+        Ok(())
+    }
+}
