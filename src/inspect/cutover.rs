@@ -28,7 +28,8 @@ impl Inspection {
     /// The path that a cutover in this agent folder has closed, or has begun to.
     pub(super) fn find_cutover(&mut self, agent: &Path) -> Option<PathBuf> {
         let folder = Some(agent.join(FOLDER)).filter(|folder| exists(folder))?;
-        let barrier = real_path(agent.join("tmp").join(NEW_FOLDER)).join("runtime").join("state.json.transaction");
+        let barrier =
+            real_path(agent.join("tmp").join(NEW_FOLDER)).join("runtime").join("state.json.transaction");
         if !is_barrier(&barrier) || !exists(&folder.join("state.mode")) {
             self.report(&folder, Fault::UnfinishedCutover);
         }

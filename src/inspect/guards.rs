@@ -59,7 +59,9 @@ impl Inspection {
                 let is_stuck = age_ms.is_some_and(|age_ms| age_ms.abs() > patience_ms);
                 (GuardHolder::Alive, is_stuck.then_some(Fault::StuckGuard { pid }))
             }
-            (Verdict::Alive, None) => (GuardHolder::Unknown, is_still(path, &claim).then_some(Fault::UnknownGuard)),
+            (Verdict::Alive, None) => {
+                (GuardHolder::Unknown, is_still(path, &claim).then_some(Fault::UnknownGuard))
+            }
         };
         self.guards.push(GuardReport { path: text_of(path), holder, pid, age_ms });
         if let Some(fault) = fault {

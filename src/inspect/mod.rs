@@ -114,7 +114,8 @@ impl Inspection {
 
     /// Whatever else goes wrong in a place that the user is locked out of is the same problem.
     fn report(&mut self, path: &Path, fault: Fault) {
-        let explains = |known: &Problem| matches!(known.fault, Fault::LockedOut { .. }) && path.starts_with(&known.path);
+        let explains =
+            |known: &Problem| matches!(known.fault, Fault::LockedOut { .. }) && path.starts_with(&known.path);
         if !self.problems.iter().any(explains) {
             self.problems.push(Problem { path: path.to_owned(), fault });
         }

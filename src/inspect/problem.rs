@@ -17,23 +17,39 @@ pub struct Problem {
 pub enum Fault {
     DeadGuard,
     SuspectGuard,
-    StuckGuard { pid: f64 },
+    StuckGuard {
+        pid: f64,
+    },
     UnknownGuard,
     UnfinishedCutover,
     Debris(Vec<PathBuf>),
-    SilentLeader { pid: f64 },
-    FutureHeartbeat { pid: f64 },
+    SilentLeader {
+        pid: f64,
+    },
+    FutureHeartbeat {
+        pid: f64,
+    },
     DamagedOwners,
     DamagedThreads,
     PartlyReadThreads,
     /// A request for a topic whose answer never came. Its owner may not ask again while it is on file.
-    CutOffProvision { id: String, owner: String, is_in_thread_file: bool },
-    NewerFile { version: f64 },
+    CutOffProvision {
+        id: String,
+        owner: String,
+        is_in_thread_file: bool,
+    },
+    NewerFile {
+        version: f64,
+    },
     /// The version-2 state is not JSON, so no profile can be using it.
-    DamagedState { is_past_cutover: bool },
+    DamagedState {
+        is_past_cutover: bool,
+    },
     /// The version-2 state is JSON in a wrong shape. Some profile may still be using its part.
     MalformedState,
-    LockedOut { user: u32 },
+    LockedOut {
+        user: u32,
+    },
     Unreadable(Error),
 }
 
@@ -89,9 +105,11 @@ impl Fault {
     fn message(&self) -> String {
         match self {
             Self::DeadGuard => "A process died while it held this guard.".into(),
-            Self::SuspectGuard => "This guard is older than the process that now has its holder's PID, so the \
+            Self::SuspectGuard => {
+                "This guard is older than the process that now has its holder's PID, so the \
                 holder has probably died."
-                .into(),
+                    .into()
+            }
             Self::StuckGuard { pid } => {
                 format!("Process {pid} has held this guard for so long that others time out waiting for it.")
             }
@@ -100,10 +118,17 @@ impl Fault {
                 "pi-telegram's kernel cutover is incomplete, so it refuses to use its state.".into()
             }
             Self::Debris(leftovers) => {
-                format!("Dead processes left temporary files named after this path ({} in all).", leftovers.len())
+                format!(
+                    "Dead processes left temporary files named after this path ({} in all).",
+                    leftovers.len()
+                )
             }
-            Self::SilentLeader { pid } => format!("The leader, process {pid}, exists but is stopped or stalled."),
-            Self::FutureHeartbeat { pid } => format!("The heartbeat of the leader, process {pid}, is in the future."),
+            Self::SilentLeader { pid } => {
+                format!("The leader, process {pid}, exists but is stopped or stalled.")
+            }
+            Self::FutureHeartbeat { pid } => {
+                format!("The heartbeat of the leader, process {pid}, is in the future.")
+            }
             Self::DamagedOwners => "The lease file is damaged, so no Pi can become the leader.".into(),
             Self::DamagedThreads => "The thread file is damaged, so its topics cannot be found.".into(),
             Self::PartlyReadThreads => {
@@ -133,7 +158,9 @@ impl Fault {
             Self::UnknownGuard => manual(format!(
                 "A newer pi-telegram may have put it there on purpose. If none uses this folder, delete it. {RECONNECT}"
             )),
-            Self::UnfinishedCutover => manual("Run pi-telegram's cutover again, and delete none of its files."),
+            Self::UnfinishedCutover => {
+                manual("Run pi-telegram's cutover again, and delete none of its files.")
+            }
             Self::FutureHeartbeat { .. } => manual("Check the system clock."),
             Self::DamagedOwners => fix_and(RECONNECT),
             Self::DamagedThreads => fix_and(FORGETS_TOPICS),
@@ -150,14 +177,18 @@ impl Fault {
             Self::DamagedState { .. } | Self::MalformedState => manual(format!(
                 "Correct the file, or run /telegram-connect in Pi to start every profile afresh. {FORGETS_TOPICS}"
             )),
-            Self::LockedOut { user } => manual(format!("Give it back: as root, run chown -R {user} on this path.")),
+            Self::LockedOut { user } => {
+                manual(format!("Give it back: as root, run chown -R {user} on this path."))
+            }
             Self::Unreadable(Error::NotPrivate(_)) => manual(
                 "Make it a regular file with mode 600 and no other name. Do not connect first: that empties it.",
             ),
             Self::Unreadable(error) if matches!(error.code(), Some("EACCES" | "EPERM")) => {
                 manual("Give the user who runs Pi access to it.")
             }
-            Self::Unreadable(_) => manual(format!("Move it out of the way. If it lists threads, {FORGETS_TOPICS}")),
+            Self::Unreadable(_) => {
+                manual(format!("Move it out of the way. If it lists threads, {FORGETS_TOPICS}"))
+            }
         }
     }
 }
@@ -165,7 +196,12 @@ impl Fault {
 impl Problem {
     pub fn to_finding(&self) -> Finding {
         let Self { path, fault } = self;
-        Finding { kind: fault.kind().into(), path: text_of(path), message: fault.message(), step: fault.next_step() }
+        Finding {
+            kind: fault.kind().into(),
+            path: text_of(path),
+            message: fault.message(),
+            step: fault.next_step(),
+        }
     }
 
     pub fn is_fixable(&self) -> bool {

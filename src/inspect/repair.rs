@@ -9,13 +9,14 @@ use super::stores::{OWNERS, is_damage, is_not_json, profile_of};
 use super::threads::Threads;
 use super::{Inspection, text_of};
 use crate::error::{Error, Result};
-use crate::file::{self, Access, StagedFile, calls, damaged, parent, resolve_link};
+use crate::file::{self, Access, CachedFile, calls, damaged, parent, resolve_link};
 use crate::guard::{self, GuardHost, GuardOptions, with_guard};
 use crate::json::{self, Json, MAX_BYTES, Object};
 use crate::lease::Entry;
 use crate::lease::owners::OwnersFile;
 use crate::state::StateFile;
 use crate::sys;
+use crate::threads::thread_file::ThreadFile;
 
 /// One failure does not stop the rest.
 pub fn repair(agent: &Path, stale_heartbeat_ms: f64) -> Vec<Repair> {
@@ -73,7 +74,9 @@ impl Inspection {
             }
             Fault::DamagedOwners => under_lease_guard(path, reset_owners),
             Fault::DamagedThreads => under_lease_guard(path, |_| set_threads_aside(path)),
-            Fault::CutOffProvision { id, .. } => under_lease_guard(path, |owners| self.drop_provision(owners, path, id)),
+            Fault::CutOffProvision { id, .. } => {
+                under_lease_guard(path, |owners| self.drop_provision(owners, path, id))
+            }
             Fault::DamagedState { .. } => reset_state(&StateFile::new(path, true)),
             _ => Ok(None),
         }
@@ -83,17 +86,28 @@ impl Inspection {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let entry = Entry::parse(owners.slots()?.get(profile_of(&name).unwrap_or_default()));
         let leader = entry.map(|entry| Leader::new(entry, self.stale_heartbeat_ms));
-        let is_this = |fault: &Fault| matches!(fault, Fault::CutOffProvision { id: found, .. } if found == id);
+        let is_this =
+            |fault: &Fault| matches!(fault, Fault::CutOffProvision { id: found, .. } if found == id);
         if !Threads::of_file(path, leader.as_ref())?.faults.iter().any(is_this) {
             return Ok(None);
         }
         // The file may be a later release's, so it is edited as plain JSON and keeps all else.
         let mut members: Object = json::from_text(&file::read(path, Access::Shared, MAX_BYTES)?.text())?;
-        let is_another = |provision: &&Json| provision.as_object().is_none_or(|it| it.get("id").to_text() != *id);
-        let others: Json =
-            members.get("pendingProvisions").as_array().unwrap_or_default().iter().filter(is_another).cloned().collect();
+        let is_another =
+            |provision: &&Json| provision.as_object().is_none_or(|it| it.get("id").to_text() != *id);
+        let others: Json = members
+            .get("pendingProvisions")
+            .as_array()
+            .unwrap_or_default()
+            .iter()
+            .filter(is_another)
+            .cloned()
+            .collect();
         members.set("pendingProvisions", others);
-        StagedFile::beside(path, json::to_file_text(&members)?.as_bytes())?.publish()?;
+        let text = json::to_file_text(&members)?;
+        let next =
+            ThreadFile::new(Ok(Json::parse_outline(&text, 1)?.into_object().unwrap_or_default()), None);
+        CachedFile::new(path.to_owned()).stage(text, next)?.publish()?.settle()?;
         Ok(Some("Withdrew the request for a topic that was cut off.".to_owned()))
     }
 }

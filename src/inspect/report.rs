@@ -101,8 +101,12 @@ pub struct Finding {
 #[napi(discriminant = "action", discriminant_case = "lowercase", object_from_js = false)]
 pub enum NextStep {
     /// Have the problem repaired. `note` says what that costs, or what to do afterwards.
-    Fix { note: Option<String> },
-    Manual { text: String },
+    Fix {
+        note: Option<String>,
+    },
+    Manual {
+        text: String,
+    },
 }
 
 #[napi(object, object_from_js = false)]

@@ -118,7 +118,8 @@ impl Inspection {
                 (Err(error), _) => Fault::Unreadable(error),
                 (_, Ok(Some(version))) if version > 2.0 => Fault::NewerFile { version },
                 (_, Err(error)) if is_damage(&error) => Fault::DamagedState {
-                    is_past_cutover: self.closed_guard.is_some() || is_barrier(&guard::path_for(&state.runtime_base())),
+                    is_past_cutover: self.closed_guard.is_some()
+                        || is_barrier(&guard::path_for(&state.runtime_base())),
                 },
                 _ => Fault::MalformedState,
             }),
@@ -130,7 +131,8 @@ impl Inspection {
         let Ok(snapshot) = state.read() else { return Profiles::new() };
         let describe = |(name, sections): (&JsString, &Object)| {
             let leader = self.judge_leader(path, &sections.get("transport").expand());
-            let threads = self.report_faults(path, Threads::of_section(sections.get("workspace"), leader.as_ref()));
+            let threads =
+                self.report_faults(path, Threads::of_section(sections.get("workspace"), leader.as_ref()));
             (name.to_string(), Profile { leader, threads })
         };
         snapshot.envelope().into_iter().flat_map(Envelope::profiles).map(describe).collect()

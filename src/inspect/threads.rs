@@ -53,7 +53,9 @@ impl Threads {
         match content.newer_version() {
             Some(version) => threads.faults.push(Fault::NewerFile { version }),
             // A release with Workspaces keeps its own thread store, which knows more than ours.
-            None if content.is_lossy && workspaces.is_undefined() => threads.faults.push(Fault::PartlyReadThreads),
+            None if content.is_lossy && workspaces.is_undefined() => {
+                threads.faults.push(Fault::PartlyReadThreads)
+            }
             None => {}
         }
         Ok(threads)
@@ -63,7 +65,9 @@ impl Threads {
         let members = section.expand().into_object().unwrap_or_default();
         let workspaces = members.get("workspaceBindings").clone();
         let file = ThreadFile::new(Ok(members), None);
-        file.content().map(|content| Self::of(&content.bindings, &workspaces, leader, false)).unwrap_or_default()
+        file.content()
+            .map(|content| Self::of(&content.bindings, &workspaces, leader, false))
+            .unwrap_or_default()
     }
 
     fn of(bindings: &Bindings, workspaces: &Json, leader: Option<&Leader>, is_in_thread_file: bool) -> Self {
@@ -72,7 +76,8 @@ impl Threads {
         workspaces.into_iter().filter_map(|thread| thread.0).for_each(|thread| thread.add_to(&mut reports));
         reports.sort_by(|left, right| left.slot.cmp(&right.slot));
 
-        let cut_off = bindings.list(List::Provisions).iter().filter(|provision| is_cut_off(provision, leader));
+        let cut_off =
+            bindings.list(List::Provisions).iter().filter(|provision| is_cut_off(provision, leader));
         let to_fault = |provision: &Object| Fault::CutOffProvision {
             id: provision.get("id").to_text().to_string(),
             owner: provision.get("profileKey").or(provision.get("instanceId")).to_text().to_string(),
@@ -106,7 +111,8 @@ impl WorkspaceThread {
     /// A thread that a Pi is in has a record too, but only the Workspace knows the title that the user sees.
     fn add_to(self, reports: &mut Vec<ThreadReport>) {
         let (chat_id, thread_id) = (Some(self.target.chat_id), Some(self.target.thread_id));
-        let name = self.manual_thread_name.or(self.display_title).or(self.thread_name).map(|name| name.to_string());
+        let name =
+            self.manual_thread_name.or(self.display_title).or(self.thread_name).map(|name| name.to_string());
         match reports.iter_mut().find(|report| (report.chat_id, report.thread_id) == (chat_id, thread_id)) {
             Some(report) => report.name = name.or(report.name.take()),
             None => reports.push(ThreadReport {

@@ -25,7 +25,9 @@ impl User {
     pub fn is_locked_out_of(self, path: &Path) -> bool {
         use nix::unistd::{AccessFlags, access};
         use std::os::unix::fs::MetadataExt;
-        let Some(found) = path.symlink_metadata().ok().filter(|found| found.uid() != self.id) else { return false };
+        let Some(found) = path.symlink_metadata().ok().filter(|found| found.uid() != self.id) else {
+            return false;
+        };
         let needed = if found.is_dir() { AccessFlags::all() } else { AccessFlags::R_OK };
         // Some volumes show one owner for every file, so the system's own answer is best. Root gets none.
         if self.is_someone_else {

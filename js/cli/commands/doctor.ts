@@ -6,6 +6,8 @@ import { problemsOf, reportInstalls } from "../report/installs.js";
 import type { Inspector, Problem, Repair } from "../report/stored.js";
 import { print, printJson } from "../terminal.js";
 
+const wording = { command: (...words: string[]) => ["pi-telegram-native", ...words].join(" ") };
+
 interface Findings {
   repairs: Repair[];
   problems: Problem[];
@@ -14,7 +16,7 @@ interface Findings {
 async function examineAgentFolders(shouldFix: boolean): Promise<Findings> {
   let inspector: Inspector;
   try {
-    inspector = await loadInspector();
+    inspector = await loadInspector(wording);
   } catch (error) {
     const message = `State files were not checked. ${messageOf(error)}`;
     const nextStep = "Install pi-telegram-native again.";

@@ -6,6 +6,8 @@ import { reportInstalls } from "../report/installs.js";
 import { formatStatus, type Status } from "../report/tables.js";
 import { clearScreen, print, printJson } from "../terminal.js";
 
+const wording = { command: (...words: string[]) => ["pi-telegram-native", ...words].join(" ") };
+
 const WATCH_INTERVAL_MS = 1000;
 
 export const status: Command = {
@@ -20,14 +22,14 @@ export const status: Command = {
   },
 
   async run({ directory, flags }) {
-    const { inspect } = await loadInspector();
+    const { inspect } = await loadInspector(wording);
     const isWatching = flags.has("watch");
     for (;;) {
       const reading: Status = { installs: reportInstalls(directory), agents: agentFolders().map(inspect) };
       if (flags.has("json")) printJson(reading, isWatching ? undefined : 2);
       else {
         if (isWatching && process.stdout.isTTY) clearScreen();
-        print(formatStatus(reading), isWatching ? "" : []);
+        print(formatStatus(reading, wording), isWatching ? "" : []);
       }
       if (!isWatching) return true;
       await sleep(WATCH_INTERVAL_MS);
