@@ -91,11 +91,38 @@ export type Failure =
   | { kind: 'type'; message: string }
   | { kind: 'plain'; message: string; causes: Array<Failure> }
 
+export interface Finding {
+  kind: string
+  path: string
+  message: string
+  step: NextStep
+}
+
+export interface FolderReport {
+  folder: string
+  /** The live processes that use the addon with this folder. */
+  running: Array<RunningReport>
+  stores: Array<StoreReport>
+  guards: Array<GuardReport>
+  /** Whether the version-2 state is locked by pi-telegram's kernel lease, and not by a guard. */
+  kernelCutover: boolean
+  findings: Array<Finding>
+}
+
 export declare function formatEntry(host: object, pid: Scalar, cwd: Scalar): string
+
+export type GuardHolder = 'alive' | 'dead' | 'suspect' | 'unknown' | 'barrier'
+
+export interface GuardReport {
+  path: string
+  holder: GuardHolder
+  pid?: number
+  ageMs?: number
+}
 
 export declare function identityName(name: string): string
 
-export declare function inspectAgentFolder(host: object, folder: FilePath, staleHeartbeatMs: number): string
+export declare function inspectAgentFolder(folder: FilePath, staleHeartbeatMs: number): FolderReport
 
 export declare function isProcessAlive(pid: Scalar): boolean
 
@@ -105,9 +132,24 @@ export declare function isProcessAlive(pid: Scalar): boolean
  */
 export declare function keptEntryMembers(kinds: number): number
 
+export interface LeaderReport {
+  pid: number
+  cwd?: string
+  alive: boolean
+  /** Negative when the heartbeat is in the future. pi-telegram writes none from 0.54. */
+  heartbeatAgeMs?: number
+  /** Absent when the leader left no sign of the addon. */
+  addonVersion?: string
+}
+
 export declare function mutateSection(host: object, path: FilePath, isCanonical: boolean, profile: Scalar, section: Scalar): void
 
 export declare function nameValidationError(name: string): Scalar
+
+/** It names no command of ours, because the command line and Pi each spell those their own way. */
+export type NextStep =
+  | { action: 'fix'; note?: string }
+  | { action: 'manual'; text: string }
 
 export declare function normalizeName(name: string): string
 
@@ -127,6 +169,12 @@ export declare function parseApiId(value: Scalar): Scalar
 
 export declare function parseOwnerLock(text: string): Wire
 
+export interface ProfileReport {
+  name: string
+  leader?: LeaderReport
+  threads: Array<ThreadReport>
+}
+
 export declare function readJournalPath(member: Scalar): Scalar
 
 export declare function readOwnerLock(host: object, directory: FilePath): Wire
@@ -139,13 +187,27 @@ export declare function readState(host: object, path: FilePath, isCanonical: boo
 
 export declare function renameWithRetry(host: object, from: FilePath, to: FilePath, attempts?: number | undefined | null, retryDelayMs?: number | undefined | null): boolean
 
-export declare function repairAgentFolder(host: object, folder: FilePath, staleHeartbeatMs: number): string
+export interface Repair {
+  path: string
+  repaired: boolean
+  message: string
+}
+
+export declare function repairAgentFolder(folder: FilePath, staleHeartbeatMs: number): Array<Repair>
 
 export declare function resetDamagedState(host: object, path: FilePath, isCanonical: boolean): boolean
 
 export declare function restoreHandoff(host: object, owner: Wire, nowMs: number, handoff: Wire): Wire
 
 export declare function retirePredecessor(host: object, owner: Wire, nowMs: number, record: Wire): void
+
+export interface RunningReport {
+  pid: number
+  addonVersion: string
+  cwd?: string
+  /** Whether the PID belongs to another container, and so names nothing here. */
+  inOtherContainer: boolean
+}
 
 export declare function saysTopicIsGone(message: string): boolean
 
@@ -154,6 +216,27 @@ export declare function saysTopicsAreUnavailable(message: string): boolean
 export declare function settlePredecessor(host: object, owner: Wire, nowMs: number, record: Wire): string
 
 export type StateCode = 'invalid' | 'authority-changed' | 'publication-unknown'
+
+export type StoreLayout = 'owners' | 'state'
+
+export interface StoreReport {
+  layout: StoreLayout
+  folder: string
+  files: Array<string>
+  profiles: Array<ProfileReport>
+}
+
+export interface ThreadReport {
+  slot?: string
+  name?: string
+  /** The record's own, or `dormant` for a Workspace's thread that no Pi is in. */
+  status: string
+  chatId?: number
+  threadId?: number
+  owner: string
+  /** Whether the Pi that was last in the thread still runs. Absent when the record names no process. */
+  ownerAlive?: boolean
+}
 
 export declare function titleForName(template: string, name: string, slot: Scalar): string
 

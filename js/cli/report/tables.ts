@@ -79,7 +79,9 @@ export function formatStatus({ installs, agents }: Status, wording: Wording): st
   const rows = installs.map((install) => [install.version, conditionCell(install), install.path]);
   const sections = [
     section("Installs", ["VERSION", "CONDITION", "PATH"], rows),
-    ...(agents.length === 0 ? [["Agent folder: none"]] : agents.flatMap((agent) => agentSections(agent, wording))),
+    ...(agents.length === 0
+      ? [["Agent folder: none"]]
+      : agents.flatMap((agent) => agentSections(agent, wording))),
   ];
   return sections.flatMap((lines) => ["", ...lines]).slice(1);
 }
