@@ -5,7 +5,7 @@ import { test, vi } from "vitest";
 import { rival, useFakeTimers } from "../../support/polling.mjs";
 import { filesIn } from "./harness.mjs";
 import { describeValue, expectAgreement } from "./locks/compare.mjs";
-import { isHidden } from "./locks/differences.mjs";
+import { isHidden } from "./locks-polling-differences.mjs";
 
 useFakeTimers();
 
@@ -106,7 +106,7 @@ async function play(locks, folder, [host, steps]) {
     ),
   });
   const onAcquired = scripted("onAcquired");
-  const onAcquiredMayFail = host.onAcquired.some(({ value }) => value === "throw");
+  const mayFail = (name) => host[name].some(({ value }) => value === "throw");
 
   function launch({ call, cwd, options = {} }) {
     const election = { seen: { expectedOwner: locks.readLocks(locksPath).default }, blind: {} }[
@@ -138,8 +138,9 @@ async function play(locks, folder, [host, steps]) {
       isInFlight("start", "startPolling") || (failed.has("startPolling") && isInFlight("stopPolling"));
     const isStopping = isInFlight("stop", "suspend", "stopPolling");
     const namesAnotherPid = (locks.readLocks(locksPath).default?.pid ?? OWN_PID) !== OWN_PID;
-    if (isHidden({ step, isStartingUp, isStopping, isAutoStartPending, namesAnotherPid, onAcquiredMayFail }))
-      continue;
+    const isWatched = vi.getTimerCount() >= 2;
+    const situation = { isStartingUp, isStopping, isAutoStartPending, namesAnotherPid, isWatched };
+    if (isHidden({ step, mayFail, isInFlight, ...situation })) continue;
     isAutoStartPending = step.call === "onSessionStart" || (isAutoStartPending && step.call !== "wait");
     current = step;
     if (step.call === "wait") await vi.advanceTimersByTimeAsync(step.ms);

@@ -105,14 +105,14 @@ export class PollingMachine<TContext extends TelegramLockContext> {
 
   /** Starts polling under a lease that the caller has acquired. It succeeded if `term` is then the call's. */
   async lead(call: Call, ctx: TContext, options: StartOptions, leader = { cwd: ctx.cwd }): Promise<void> {
-    const mayBePolling = this.term !== undefined || this.#state.name === "suspending";
+    const isRestart = this.term !== undefined;
     const stopWatching = watchLease(this.deps, leader, () => this.#loseLease());
     const term = { call, ctx, leader, stopWatching, wasStopped: false };
     this.calls.giveControlTo(call);
     this.#enter({ name: "starting", term });
     this.#unsettled++;
     try {
-      await this.#startUp(term, options, mayBePolling);
+      await this.#startUp(term, options, isRestart);
     } finally {
       this.#unsettled--;
     }
@@ -157,13 +157,13 @@ export class PollingMachine<TContext extends TelegramLockContext> {
     if (term !== this.term) term?.stopWatching();
   }
 
-  async #startUp(term: Term<TContext>, options: StartOptions, mayBePolling: boolean): Promise<void> {
+  async #startUp(term: Term<TContext>, options: StartOptions, isRestart: boolean): Promise<void> {
     const { deps } = this;
     const { call, ctx, leader } = term;
     const goesOn = () => this.term === term && this.isLive(ctx);
     const isWanted = () => !this.calls.isOvertaken(call) && this.isLive(ctx);
     try {
-      if (!deps.lock.refresh(leader)) return mayBePolling ? this.#loseLease() : this.#enter({ name: "idle" });
+      if (!deps.lock.refresh(leader)) return isRestart ? this.#loseLease() : this.#enter({ name: "idle" });
       await options.onAcquired?.();
       if (goesOn()) await this.#startPolling(term, options);
       // The options are not repeated, since one of them asks for a new thread.
