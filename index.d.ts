@@ -1,13 +1,154 @@
 // Built from js/ by `npm run build`.
-/** The part of pi-telegram's `lib/paths.ts` that this package uses. */
-export interface TelegramPathsPort {
-	resolveAgentDir: () => string;
-	resolveTelegramOwnersPath: () => string;
-	resolveTelegramProfileTempFilePath: (baseName: string, extension: string, agentDir?: string, profileName?: string) => string;
-	resolveTelegramUpdateJournalPathForProfile: (profileName?: string) => string;
-	resolveTelegramSessionPollingJournalPath: (sessionId: string, agentDir?: string, profileName?: string) => string;
-	isTelegramSessionPollingJournalPath: (path: string) => boolean;
-}
+declare const GENERATIONS: {
+	readonly "0.28": {
+		readonly heartbeats: true;
+		readonly guards: "lenient";
+		readonly stateTransaction: "none";
+		readonly replaces: "modules";
+		readonly exports: readonly [
+			"withTelegramFileTransaction",
+			"createTelegramLockRuntime"
+		];
+		readonly methods: readonly [
+			"acquire",
+			"release",
+			"getState",
+			"getStatusLabel",
+			"getOwnedLeaderEpoch",
+			"owns",
+			"commitIfOwned",
+			"refresh"
+		];
+	};
+	readonly "0.37": {
+		readonly heartbeats: true;
+		readonly guards: "lenient";
+		readonly stateTransaction: "none";
+		readonly replaces: "storage";
+		readonly exports: readonly [
+			"withTelegramFileTransaction",
+			"createTelegramLockRuntime"
+		];
+		readonly methods: readonly [
+			"acquire",
+			"release",
+			"getState",
+			"getStatusLabel",
+			"getOwnedLeaderEpoch",
+			"owns",
+			"commitIfOwned",
+			"refresh"
+		];
+	};
+	readonly "0.52": {
+		readonly heartbeats: true;
+		readonly guards: "lenient";
+		readonly stateTransaction: "none";
+		readonly replaces: "storage";
+		readonly exports: readonly [
+			"withTelegramFileTransaction",
+			"createTelegramLockRuntime",
+			"readTelegramRuntimeState",
+			"mutateTelegramRuntimeStateSection",
+			"resetDamagedTelegramRuntimeState"
+		];
+		readonly methods: readonly [
+			"acquire",
+			"release",
+			"getState",
+			"getStatusLabel",
+			"getOwnedLeaderEpoch",
+			"owns",
+			"commitIfOwned",
+			"refresh",
+			"getJournalPath",
+			"publishStateSectionIfOwned"
+		];
+	};
+	readonly "0.54": {
+		readonly heartbeats: false;
+		readonly guards: "lenient";
+		readonly stateTransaction: "none";
+		readonly replaces: "storage";
+		readonly exports: readonly [
+			"withTelegramFileTransaction",
+			"createTelegramLockRuntime",
+			"readTelegramRuntimeState",
+			"mutateTelegramRuntimeStateSection",
+			"resetDamagedTelegramRuntimeState"
+		];
+		readonly methods: readonly [
+			"acquire",
+			"release",
+			"getState",
+			"getStatusLabel",
+			"getOwnedLeaderEpoch",
+			"owns",
+			"commitIfOwned",
+			"refresh",
+			"getJournalPath",
+			"publishStateSectionIfOwned"
+		];
+	};
+	readonly "0.59": {
+		readonly heartbeats: false;
+		readonly guards: "strict";
+		readonly stateTransaction: "none";
+		readonly replaces: "storage";
+		readonly exports: readonly [
+			"withTelegramFileTransaction",
+			"createTelegramLockRuntime",
+			"readTelegramRuntimeState",
+			"mutateTelegramRuntimeStateSection",
+			"resetDamagedTelegramRuntimeState"
+		];
+		readonly methods: readonly [
+			"acquire",
+			"release",
+			"getState",
+			"getStatusLabel",
+			"getOwnedLeaderEpoch",
+			"owns",
+			"commitIfOwned",
+			"refresh",
+			"getJournalPath",
+			"publishStateSectionIfOwned",
+			"getStorageScope",
+			"captureFollowerRegistrationScope"
+		];
+	};
+	readonly "0.59.3": {
+		readonly heartbeats: false;
+		readonly guards: "strict";
+		readonly stateTransaction: "injected";
+		readonly replaces: "storage";
+		readonly exports: readonly [
+			"withTelegramFileTransaction",
+			"createTelegramLockRuntime",
+			"readTelegramRuntimeState",
+			"mutateTelegramRuntimeStateSection",
+			"resetDamagedTelegramRuntimeState",
+			"withTelegramRuntimeStateTransaction",
+			"createTelegramRuntimeStateAccess"
+		];
+		readonly methods: readonly [
+			"acquire",
+			"release",
+			"getState",
+			"getStatusLabel",
+			"getOwnedLeaderEpoch",
+			"owns",
+			"commitIfOwned",
+			"refresh",
+			"getJournalPath",
+			"publishStateSectionIfOwned",
+			"getStorageScope",
+			"captureFollowerRegistrationScope"
+		];
+	};
+};
+/** A range of pi-telegram's releases, named after the first of them. */
+export type TelegramHostGeneration = keyof typeof GENERATIONS;
 /** A refusal or an uncertain outcome of a call on the version-2 state. */
 export declare class TelegramRuntimeStateError extends Error {
 	/**
@@ -19,6 +160,31 @@ export declare class TelegramRuntimeStateError extends Error {
 	constructor(code: TelegramRuntimeStateError["code"], message: string, options?: {
 		cause?: unknown;
 	});
+}
+/** From 0.59: a guard that breaks the protocol's rules. It is never removed. */
+export declare class TelegramFileTransactionGuardError extends Error {
+	readonly code = "guard-unverifiable";
+	/** The guard's path. */
+	readonly resource: string;
+	readonly reason: "invalid-layout" | "invalid-owner" | "unavailable-owner";
+	readonly phase: "acquire" | "release";
+	constructor(resource: string, reason: TelegramFileTransactionGuardError["reason"], { phase, ...options }?: {
+		cause?: unknown;
+		phase?: "acquire" | "release";
+	});
+}
+interface ErrorClasses {
+	TelegramRuntimeStateError: new (...parameters: ConstructorParameters<typeof TelegramRuntimeStateError>) => Error;
+	TelegramFileTransactionGuardError: new (...parameters: ConstructorParameters<typeof TelegramFileTransactionGuardError>) => Error;
+}
+/** The part of pi-telegram's `lib/paths.ts` that this package uses. */
+export interface TelegramPathsPort {
+	resolveAgentDir: () => string;
+	resolveTelegramOwnersPath: () => string;
+	resolveTelegramProfileTempFilePath: (baseName: string, extension: string, agentDir?: string, profileName?: string) => string;
+	resolveTelegramUpdateJournalPathForProfile: (profileName?: string) => string;
+	resolveTelegramSessionPollingJournalPath: (sessionId: string, agentDir?: string, profileName?: string) => string;
+	isTelegramSessionPollingJournalPath: (path: string) => boolean;
 }
 /** The types of the lease, the guard and the version-2 state. */
 /** A stand-in for `fs.renameSync`. */
@@ -39,6 +205,25 @@ export interface TelegramFileTransactionOptions {
 	attempts?: number;
 	/** Default 25. A guard that is released sooner is taken sooner. */
 	retryDelayMs?: number;
+	/** From 0.59: with `false`, a dead holder's guard is waited for like any other. */
+	recoverAbandoned?: boolean;
+	/** From 0.59.3: the host's kernel lease. A call that has it goes to the `original` port. */
+	kernel?: object;
+	requireLegacyBarrier?: true;
+}
+/** Refuses a function that returns a promise, since it would run on after the guard is released. */
+export type SynchronousCallback<T, Awaited> = (() => T | PromiseLike<Awaited>) & ([
+	Awaited
+] extends [
+	never
+] ? unknown : "This callback must not be async.");
+export type TelegramRuntimeStateTransactionOptions = Pick<TelegramFileTransactionOptions, "recoverAbandoned">;
+/** Runs `operation` while no other process can write the state at `path`. */
+export type TelegramRuntimeStateTransaction = <T>(path: string, operation: () => T, options?: TelegramRuntimeStateTransactionOptions) => T;
+export interface TelegramRuntimeStateAccess {
+	transact: TelegramRuntimeStateTransaction;
+	/** Throws if a kernel cutover has begun and is not whole. */
+	assertAuthority: (path: string) => void;
 }
 export type TelegramRuntimeStateSection = "transport" | "workspace" | "admission" | "runtime";
 /** One profile's sections. Each is validated by whoever owns it. */
@@ -58,6 +243,8 @@ export type TelegramRuntimeStateSectionReducer<T> = (current: unknown, observed:
 export interface TelegramRuntimeStatePublicationOptions {
 	/** Whether the caller may still write. It is asked before and after every step. */
 	isCurrent: () => boolean;
+	/** From 0.59.3: the write runs in this, and takes no guard of its own. */
+	stateTransaction?: TelegramRuntimeStateTransaction;
 	onPublicationBoundary?: (boundary: "before-write" | "after-write-before-rename" | "after-rename") => void;
 	publishRename?: TelegramRename;
 }
@@ -105,11 +292,13 @@ export type TelegramLockState = {
 	lock: TelegramLockEntry;
 };
 export interface TelegramLockAcquireOptions {
-	/** Replace a live owner, if it is `expectedOwner`. */
+	/** Replace a live leader, if it is `expectedOwner`. */
 	force?: boolean;
 	expectedOwner?: TelegramLockEntry;
-	/** Win only if there is no owner, or the owner is `expectedOwner` and is stale. */
+	/** Win only if there is no leader, or the leader is `expectedOwner` and is stale. */
 	election?: boolean;
+	/** From 0.54: a live leader that does not answer. It counts as stale while it is still the leader. */
+	unresponsiveOwner?: TelegramLockEntry;
 }
 export type TelegramLockAcquireResult = {
 	ok: true;
@@ -119,8 +308,8 @@ export type TelegramLockAcquireResult = {
 	ok: false;
 	lock: TelegramLockEntry;
 };
-/** One process's handle on the lease. Its methods work unbound. */
-export interface TelegramLockRuntime<TContext extends TelegramLockContext> {
+/** Every method that a lock runtime has in some generation. They work unbound. */
+export interface TelegramLockMethods<TContext extends TelegramLockContext> {
 	acquire: (ctx: TContext, options?: TelegramLockAcquireOptions) => TelegramLockAcquireResult;
 	/** Returns how the lease stood before. `owns` is false from here on, even if this throws. */
 	release: () => TelegramLockState;
@@ -133,10 +322,22 @@ export interface TelegramLockRuntime<TContext extends TelegramLockContext> {
 	commitIfOwned: (commit: () => void) => boolean;
 	/** Changes a section of the version-2 state if this runtime holds the lease throughout. */
 	publishStateSectionIfOwned?: <T>(section: "workspace" | "runtime", mutate: TelegramRuntimeStateSectionReducer<T>, options: TelegramOwnedStatePublicationOptions) => TelegramOwnedStatePublicationResult<T>;
-	/** Writes a heartbeat. False means that the lease is definitely not ours. */
+	/** Renews the lease, with a heartbeat before 0.54. False means that the lease is definitely not ours. */
 	refresh: (ctx?: TelegramLockContext) => boolean;
 	/** The polling journal that the active profile names, whoever leads. */
 	getJournalPath: () => string | undefined;
+	/** The state file and the active profile; nothing for owners.json. */
+	getStorageScope: () => {
+		path: string;
+		profile: string;
+	} | undefined;
+	/** A check that `owner` still leads the profile that is active now, on the same bus. Once false, it stays false. */
+	captureFollowerRegistrationScope: (owner: TelegramLockEntry) => () => boolean;
+}
+/** One process's handle on the lease, as it is without a generation. */
+export interface TelegramLockRuntime<TContext extends TelegramLockContext> extends Omit<TelegramLockMethods<TContext>, "commitIfOwned" | "getStorageScope" | "captureFollowerRegistrationScope"> {
+	/** Runs `commit` under the guard if this runtime holds the lease. */
+	commitIfOwned: <T, Awaited = never>(commit: SynchronousCallback<T, Awaited>) => boolean;
 }
 /** A lock runtime as 0.36.10 knew it, for the functions that need no more. */
 export type TelegramLockRuntimeWithoutJournal<TContext extends TelegramLockContext> = Omit<TelegramLockRuntime<TContext>, "getJournalPath"> & Partial<Pick<TelegramLockRuntime<TContext>, "getJournalPath">>;
@@ -148,6 +349,10 @@ export interface TelegramLockRuntimeOptions {
 	/** Keep the lease in this version-2 state instead. */
 	statePath?: string;
 	statePublication?: Pick<TelegramRuntimeStatePublicationOptions, "onPublicationBoundary" | "publishRename">;
+	/** From 0.59.3: every write of the state runs in this. */
+	stateTransaction?: TelegramRuntimeStateTransaction;
+	/** From 0.59.3: runs before and after each read of the lease. A throw revokes the lease until the next `acquire`. */
+	assertStateAuthority?: (path: string) => void;
 	/** An older release's owners.json. It is only read, and a live leader there blocks `acquire`. */
 	legacyLocksPath?: string;
 	pid?: number;
@@ -159,7 +364,7 @@ export interface TelegramLockRuntimeOptions {
 	getNowMs?: () => number;
 	mintLeaderEpoch?: () => number | string;
 	runtimeGeneration?: number;
-	/** An owner whose heartbeat is older than this is stale, even if its PID lives. */
+	/** A leader whose heartbeat is older than this is stale, even if its PID lives. */
 	staleHeartbeatMs?: number;
 	/** Names the polling journal, when there is none to inherit. */
 	createJournalPath?: (ctx: TelegramLockContext) => string | undefined;
@@ -189,51 +394,55 @@ export interface TelegramLeaderJournalPathResolver {
 	/** The journal to poll into. */
 	resolve(profileName?: string): string;
 }
-/** Narrows a lock runtime to the question of whether a context owns the lease. */
-export declare function createTelegramLockOwnershipGuard<TContext extends TelegramLockContext>(lock: TelegramLockRuntimeWithoutJournal<TContext>): TelegramLockOwnershipGuard<TContext>;
-/** A check that there is a current session and that it owns the lease. */
-export declare function createTelegramDirectDeliveryOwnershipChecker<TContext extends TelegramLockContext>(deps: {
-	lock: TelegramLockRuntimeWithoutJournal<TContext>;
-	contextStore: TelegramLockContextStore<TContext>;
-}): () => boolean;
-/**
- * Returns a function that captures the present session and term of leadership, if there are both.
- * The captured check turns false when either ends, and a successor does not revive it.
- */
-export declare function createTelegramOwnedStateAuthorityCapture<TContext extends TelegramLockContext>(lock: Pick<TelegramLockRuntime<TContext>, "owns" | "getOwnedLeaderEpoch">, session: TelegramOwnedStateSessionPort<TContext>): () => (() => boolean) | undefined;
-/** The lease's key when no profile is active. */
-export declare const TELEGRAM_LOCK_KEY = "default";
-/** The `staleHeartbeatMs` that pi-telegram uses. */
-export declare const TELEGRAM_BUS_LEADER_STALE_HEARTBEAT_MS = 8000;
-/** How often a leader checks that it still holds the lease. */
-export declare const TELEGRAM_OWNERSHIP_CHECK_MS = 1000;
-/** How often a leader writes its heartbeat. */
-export declare const TELEGRAM_OWNERSHIP_REFRESH_MS = 2000;
-/** How many checks in a row may fail without an answer; the next one stops polling. */
-export declare const TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE = 2;
-/** Replaces owners.json atomically, without taking its guard. */
-export declare function writeLocks(path: string, locks: Record<string, unknown>): void;
-/** Reads a lease entry. Members of the wrong type are dropped; without a numeric `pid` there is no entry. */
-export declare function parseTelegramLockEntry(value: unknown): TelegramLockEntry | undefined;
-/** The polling journal that a slot names. A released slot holds nothing else. */
-export declare function readTelegramLockJournalPath(value: unknown): string | undefined;
-/** For example `pid 12, cwd /srv/app`. */
-export declare function formatTelegramLockEntry(lock: TelegramLockEntry): string;
-/** False for an unused PID and for a zombie. What cannot be judged counts as alive. */
-export declare function isProcessAlive(pid: number): boolean;
-/**
- * Runs `operation` while holding the cross-process guard at `transactionPath`, and returns its result.
- * The guard of a dead holder is reclaimed. Waiting blocks the thread, for two seconds by default.
- *
- * @throws If the wait times out, or at once if this thread already holds the guard.
- */
-export declare function withTelegramFileTransaction<T>(transactionPath: string, operation: () => T, options?: TelegramFileTransactionOptions): T;
-/** Renames a path, retrying on `EPERM`, `EBUSY` and `EACCES`. Returns false on `ENOENT`. */
-export declare function renameTelegramPathWithRetry(sourcePath: string, destinationPath: string, options?: TelegramRenameRetryOptions): boolean;
-/** The lease's key for a profile. */
-export declare function resolveTelegramLockKey(activeProfile?: string): string;
-/** A `key` option that follows the active profile. */
-export declare function createTelegramLockKeyResolver(activeProfile: TelegramActiveProfileGetter): () => string;
+/** As the latest generation has them. `Method` is the part of a lock runtime that a generation has. */
+export interface TelegramStorage<Method extends keyof TelegramLockMethods<never> = keyof TelegramLockMethods<never>> {
+	/**
+	 * Runs `operation` while holding the cross-process guard at `transactionPath`, and returns its result.
+	 * The guard of a dead holder is reclaimed. Waiting blocks the thread, for two seconds by default.
+	 *
+	 * @throws If the wait times out, or at once if this thread already holds the guard.
+	 */
+	withTelegramFileTransaction: <T>(transactionPath: string, operation: () => T, options?: TelegramFileTransactionOptions) => T;
+	/** Creates a handle on the lease, kept in owners.json or in the version-2 state. It touches no file yet. */
+	createTelegramLockRuntime: <TContext extends TelegramLockContext>(options?: TelegramLockRuntimeOptions) => Pick<TelegramLockMethods<TContext>, Method>;
+	/**
+	 * Reads the whole state without taking the guard. A missing file reads as an empty state.
+	 *
+	 * @throws {TelegramRuntimeStateError} If the file is malformed, a link, or open to other users.
+	 */
+	readTelegramRuntimeState: (path: string) => TelegramRuntimeStateFile;
+	/**
+	 * Reads one section, runs `mutate` on it and publishes the new value, all in one transaction.
+	 * Nothing is written if the value is unchanged. Transactions on one file cannot nest.
+	 *
+	 * @returns The `result` that `mutate` returned.
+	 * @throws {TelegramRuntimeStateError}
+	 */
+	mutateTelegramRuntimeStateSection: <T>(path: string, profile: string, section: TelegramRuntimeStateSection, mutate: TelegramRuntimeStateSectionReducer<T>, options: TelegramRuntimeStatePublicationOptions) => T;
+	/**
+	 * Replaces the state of all profiles with an empty one if the envelope or a lease is malformed, or
+	 * if `validateProfile` throws. The old bytes are kept under `runtime/`. A file that cannot be read
+	 * is not damaged, and its error is thrown. `assertCurrent` can stop the reset at each step by throwing.
+	 *
+	 * @returns Whether the state was replaced.
+	 */
+	resetDamagedTelegramRuntimeState: (path: string, validateProfile?: (profile: string, sections: Readonly<TelegramRuntimeStateProfile>) => void, assertCurrent?: () => void, transact?: TelegramRuntimeStateTransaction) => boolean;
+	/** Runs an operation under the guard of the state at a path. */
+	withTelegramRuntimeStateTransaction: TelegramRuntimeStateTransaction;
+	/** The transaction and the authority check that the extension passes to everything that uses the state. */
+	createTelegramRuntimeStateAccess: (agentDir: string) => TelegramRuntimeStateAccess;
+}
+/** What stays the host's. Each port has a default. */
+export interface TelegramLocksPorts extends Partial<ErrorClasses> {
+	/** The host's `lib/paths.ts`. What it lacks is taken from pi-telegram 0.52's layout. */
+	paths?: Partial<TelegramPathsPort>;
+	/** The host's own test, from `lib/process-identity.ts`. A leader must pass both it and ours. */
+	isProcessAlive?: (pid: number) => boolean;
+	/** The host's stall reporter, from `lib/loop-lag.ts`. It is told of each wait for a guard and of each hold. */
+	recordTelegramSyncBlock?: (label: string, ms: number) => void;
+	/** The host's own locks module. It serves the kernel lease, and any call with an option that is unknown here. */
+	original?: Partial<Record<keyof TelegramStorage, (...parameters: never[]) => unknown>>;
+}
 export interface TelegramLockedPollingStartOptions {
 	/** Take the lease from the owner that refused the last start. */
 	force?: boolean;
@@ -307,54 +516,85 @@ export interface TelegramLockedPollingRuntimeDeps<TContext extends TelegramLockC
 	/** Default {@link TELEGRAM_OWNERSHIP_REFRESH_MS}. */
 	ownershipRefreshMs?: number;
 }
+/** Narrows a lock runtime to the question of whether a context owns the lease. */
+export declare function createTelegramLockOwnershipGuard<TContext extends TelegramLockContext>(lock: TelegramLockRuntimeWithoutJournal<TContext>): TelegramLockOwnershipGuard<TContext>;
+/** A check that there is a current session and that it owns the lease. */
+export declare function createTelegramDirectDeliveryOwnershipChecker<TContext extends TelegramLockContext>(deps: {
+	lock: TelegramLockRuntimeWithoutJournal<TContext>;
+	contextStore: TelegramLockContextStore<TContext>;
+}): () => boolean;
 /**
- * Ties the host's polling to the lease: it starts only with the lease, renews it while it runs, and
- * stops when it is lost. The timers do not keep the process alive.
+ * Returns a function that captures the present session and term of leadership, if there are both.
+ * The captured check turns false when either ends, and a successor does not revive it.
  */
-export declare function createTelegramLockedPollingRuntime<TContext extends TelegramLockContext>(deps: TelegramLockedPollingRuntimeDeps<TContext>): TelegramLockedPollingRuntime<TContext>;
-/**
- * Reads the whole state without taking the guard. A missing file reads as an empty state.
- *
- * @throws {TelegramRuntimeStateError} If the file is malformed, a link, or open to other users.
- */
-export declare function readTelegramRuntimeState(path: string): TelegramRuntimeStateFile;
-/**
- * Reads one section, runs `mutate` on it and publishes the new value, all under the guard.
- * Nothing is written if the value is unchanged. Transactions on one file cannot nest.
- *
- * @returns The `result` that `mutate` returned.
- * @throws {TelegramRuntimeStateError}
- */
-export declare function mutateTelegramRuntimeStateSection<T>(path: string, profile: string, section: TelegramRuntimeStateSection, mutate: TelegramRuntimeStateSectionReducer<T>, options: TelegramRuntimeStatePublicationOptions): T;
-/**
- * Replaces the state of all profiles with an empty one if the envelope or a lease is malformed, or
- * if `validateProfile` throws. The old bytes are kept under `runtime/`. A file that cannot be read
- * is not damaged, and its error is thrown.
- *
- * @returns Whether the state was replaced.
- */
-export declare function resetDamagedTelegramRuntimeState(path: string, validateProfile?: (profile: string, sections: Readonly<TelegramRuntimeStateProfile>) => void): boolean;
-export interface TelegramLocksPorts {
-	/** The host's `lib/paths.ts`. What it lacks is taken from pi-telegram 0.52's layout. */
-	paths?: Partial<TelegramPathsPort>;
-}
-/** The functions and constants of this module. */
-export type TelegramLocks = typeof portless & {
-	readLocks: typeof readLocks;
-	createTelegramLockRuntime: typeof createTelegramLockRuntime;
-	createTelegramLeaderJournalPathResolver: typeof createTelegramLeaderJournalPathResolver;
+export declare function createTelegramOwnedStateAuthorityCapture<TContext extends TelegramLockContext>(lock: Pick<TelegramLockRuntime<TContext>, "owns" | "getOwnedLeaderEpoch">, session: TelegramOwnedStateSessionPort<TContext>): () => (() => boolean) | undefined;
+/** The lease's key when no profile is active. */
+export declare const TELEGRAM_LOCK_KEY = "default";
+/** The `staleHeartbeatMs` that pi-telegram uses. */
+export declare const TELEGRAM_BUS_LEADER_STALE_HEARTBEAT_MS = 8000;
+/** How often a leader checks that it still holds the lease. */
+export declare const TELEGRAM_OWNERSHIP_CHECK_MS = 1000;
+/** How often a leader writes its heartbeat. */
+export declare const TELEGRAM_OWNERSHIP_REFRESH_MS = 2000;
+/** How many checks in a row may fail without an answer; the next one stops polling. */
+export declare const TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE = 2;
+/** Replaces owners.json atomically, without taking its guard. */
+export declare function writeLocks(path: string, locks: Record<string, unknown>): void;
+/** Reads a lease entry. Members of the wrong type are dropped; without a numeric `pid` there is no entry. */
+export declare function parseTelegramLockEntry(value: unknown): TelegramLockEntry | undefined;
+/** The polling journal that a profile's stored lease names. After a release it holds nothing else. */
+export declare function readTelegramLockJournalPath(value: unknown): string | undefined;
+/** For example `pid 12, cwd /srv/app`. */
+export declare function formatTelegramLockEntry({ pid, cwd }: TelegramLockEntry): string;
+/** False for an unused PID and for a zombie. What cannot be judged counts as alive. */
+export declare function isProcessAlive(pid: number): boolean;
+/** Renames a path, retrying on `EPERM`, `EBUSY` and `EACCES`. Returns false on `ENOENT`. */
+export declare function renameTelegramPathWithRetry(sourcePath: string, destinationPath: string, { rename, attempts, retryDelayMs }?: TelegramRenameRetryOptions): boolean;
+/** The lease's key for a profile. */
+export declare function resolveTelegramLockKey(activeProfile?: string): string;
+/** A `key` option that follows the active profile. */
+export declare function createTelegramLockKeyResolver(activeProfile: TelegramActiveProfileGetter): () => string;
+/** What comes with the storage exports where the whole module is replaced. */
+export type TelegramLocksBeyondStorage = typeof portless & {
+	/** Reads owners.json. A file that is missing, unreadable or malformed reads as `{}`. */
+	readLocks: (path?: string) => Record<string, unknown>;
+	/**
+	 * Finds the leader's polling journal: the one that the lease names, else an existing `inbox.json`,
+	 * else one in the session's folder.
+	 */
+	createTelegramLeaderJournalPathResolver: (deps: TelegramLeaderJournalPathResolverDeps) => TelegramLeaderJournalPathResolver;
+	/**
+	 * Ties the host's polling to the lease: it starts only with the lease, renews it while it runs, and
+	 * stops when it is lost. The timers do not keep the process alive.
+	 */
+	createTelegramLockedPollingRuntime: <TContext extends TelegramLockContext>(deps: TelegramLockedPollingRuntimeDeps<TContext>) => TelegramLockedPollingRuntime<TContext>;
 };
-/** This module's functions and constants, using a host's own paths. Bindings do not affect each other. */
-export declare function bindTelegramLocks(ports?: TelegramLocksPorts): TelegramLocks;
-/** Reads owners.json. A file that is missing, unreadable or malformed reads as `{}`. */
-export declare function readLocks(path?: string): Record<string, unknown>;
-/** Creates a handle on the lease, kept in owners.json or in the version-2 state. It touches no file yet. */
-export declare function createTelegramLockRuntime<TContext extends TelegramLockContext>(options?: TelegramLockRuntimeOptions): TelegramLockRuntime<TContext>;
-/**
- * Finds the leader's polling journal: the one that the lease names, else an existing `inbox.json`,
- * else one in the session's folder.
- */
-export declare function createTelegramLeaderJournalPathResolver(deps: TelegramLeaderJournalPathResolverDeps): TelegramLeaderJournalPathResolver;
+/** The module without a generation: 0.52's, in which an `async` callback under a guard is refused. */
+export type TelegramLocks = TelegramLocksBeyondStorage & Pick<TelegramStorage, "readTelegramRuntimeState" | "mutateTelegramRuntimeStateSection" | "resetDamagedTelegramRuntimeState"> & {
+	/** See {@link TelegramStorage.withTelegramFileTransaction}. */
+	withTelegramFileTransaction: <T, Awaited = never>(transactionPath: string, operation: SynchronousCallback<T, Awaited>, options?: TelegramFileTransactionOptions) => T;
+	/** See {@link TelegramStorage.createTelegramLockRuntime}. */
+	createTelegramLockRuntime: <TContext extends TelegramLockContext>(options?: TelegramLockRuntimeOptions) => TelegramLockRuntime<TContext>;
+};
+type Row<Name extends TelegramHostGeneration> = (typeof GENERATIONS)[Name];
+/** What replaces the host's own exports in a generation. */
+export type TelegramLocksOf<Name extends TelegramHostGeneration> = Pick<TelegramStorage<Row<Name>["methods"][number]>, Row<Name>["exports"][number]> & (Row<Name>["replaces"] extends "modules" ? TelegramLocksBeyondStorage : unknown);
+/** This module's functions and constants, using a host's ports. One call does not affect another. */
+export declare function bindTelegramLocks(ports?: TelegramLocksPorts & {
+	generation?: undefined;
+}): TelegramLocks;
+/** The exports that replace the host's own in `generation`, with that generation's rules. */
+export declare function bindTelegramLocks<Name extends TelegramHostGeneration>(ports: TelegramLocksPorts & {
+	generation: Name;
+}): TelegramLocksOf<Name>;
+export declare const createTelegramLeaderJournalPathResolver: TelegramLocks["createTelegramLeaderJournalPathResolver"];
+export declare const createTelegramLockedPollingRuntime: TelegramLocks["createTelegramLockedPollingRuntime"];
+export declare const createTelegramLockRuntime: TelegramLocks["createTelegramLockRuntime"];
+export declare const mutateTelegramRuntimeStateSection: TelegramLocks["mutateTelegramRuntimeStateSection"];
+export declare const readLocks: TelegramLocks["readLocks"];
+export declare const readTelegramRuntimeState: TelegramLocks["readTelegramRuntimeState"];
+export declare const resetDamagedTelegramRuntimeState: TelegramLocks["resetDamagedTelegramRuntimeState"];
+export declare const withTelegramFileTransaction: TelegramLocks["withTelegramFileTransaction"];
 /** The holder of a lock directory. */
 export interface OwnerLockRecord {
 	schemaVersion: 1;
@@ -816,7 +1056,7 @@ export declare function createTelegramTopicTargetProvisioner(deps: TelegramTopic
 export declare function provisionOwnBusTopic<TPlan extends TelegramReconciliationPlan, TMachineState>(deps: TelegramOwnTopicProvisionDeps<TPlan, TMachineState>): Promise<TelegramOwnTopicProvisionResult | undefined>;
 
 declare namespace portless {
-	export { TELEGRAM_BUS_LEADER_STALE_HEARTBEAT_MS, TELEGRAM_LOCK_KEY, TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE, TELEGRAM_OWNERSHIP_CHECK_MS, TELEGRAM_OWNERSHIP_REFRESH_MS, TelegramRuntimeStateError, createTelegramDirectDeliveryOwnershipChecker, createTelegramLockKeyResolver, createTelegramLockOwnershipGuard, createTelegramLockedPollingRuntime, createTelegramOwnedStateAuthorityCapture, formatTelegramLockEntry, isProcessAlive, mutateTelegramRuntimeStateSection, parseTelegramLockEntry, readTelegramLockJournalPath, readTelegramRuntimeState, renameTelegramPathWithRetry, resetDamagedTelegramRuntimeState, resolveTelegramLockKey, withTelegramFileTransaction, writeLocks };
+	export { TELEGRAM_BUS_LEADER_STALE_HEARTBEAT_MS, TELEGRAM_LOCK_KEY, TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE, TELEGRAM_OWNERSHIP_CHECK_MS, TELEGRAM_OWNERSHIP_REFRESH_MS, TelegramFileTransactionGuardError, TelegramRuntimeStateError, createTelegramDirectDeliveryOwnershipChecker, createTelegramLockKeyResolver, createTelegramLockOwnershipGuard, createTelegramOwnedStateAuthorityCapture, formatTelegramLockEntry, isProcessAlive, parseTelegramLockEntry, readTelegramLockJournalPath, renameTelegramPathWithRetry, resolveTelegramLockKey, writeLocks };
 }
 declare namespace portless$1 {
 	export { TelegramThreadNameInput, TelegramThreadStatusFollower, TelegramThreadStatusFollowerView, TelegramThreadStatusReservation, TelegramThreadStatusTarget, chooseTelegramThreadName, createTelegramThreadName, createTelegramTopicTargetRenamer, createTelegramTopicTargetStore, findCurrentTelegramInstanceThreadRecord, getTelegramTargetFromApiBody, getTelegramThreadOwnerFromProfileKey, getTelegramThreadOwnerKey, getTelegramTopicIdentityName, getTelegramTopicName, getTelegramTopicThreadNameValidationError, getTelegramTopicTitleForThreadName, isTelegramTopicModeUnavailableError, isTelegramTopicTargetStaleError, isTelegramTopicThreadNameValidForSlot, listTelegramThreadStatusFollowers, listTelegramThreadStatusObservations, listTelegramThreadStatusReservations, listTelegramThreadStatusTargets, normalizeTelegramTopicTargetThreadName, resolveTelegramInstanceThreadTarget };

@@ -18,6 +18,37 @@ export class TelegramRuntimeStateError extends Error {
   }
 }
 
+/** From 0.59: a guard that breaks the protocol's rules. It is never removed. */
+export class TelegramFileTransactionGuardError extends Error {
+  readonly code = "guard-unverifiable";
+  /** The guard's path. */
+  readonly resource: string;
+  readonly reason: "invalid-layout" | "invalid-owner" | "unavailable-owner";
+  readonly phase: "acquire" | "release";
+
+  constructor(
+    resource: string,
+    reason: TelegramFileTransactionGuardError["reason"],
+    { phase = "acquire", ...options }: { cause?: unknown; phase?: "acquire" | "release" } = {},
+  ) {
+    super(`Cannot verify Telegram lock transaction guard (${reason}) during ${phase}: ${resource}`, options);
+    this.name = "TelegramFileTransactionGuardError";
+    [this.resource, this.reason, this.phase] = [resource, reason, phase];
+  }
+}
+
+/** The classes that a host checks with `instanceof`, so that it must be able to bring its own. */
+export interface ErrorClasses {
+  TelegramRuntimeStateError: new (
+    ...parameters: ConstructorParameters<typeof TelegramRuntimeStateError>
+  ) => Error;
+  TelegramFileTransactionGuardError: new (
+    ...parameters: ConstructorParameters<typeof TelegramFileTransactionGuardError>
+  ) => Error;
+}
+
+export const ownErrorClasses: ErrorClasses = { TelegramRuntimeStateError, TelegramFileTransactionGuardError };
+
 interface SystemFailure {
   kind: "system";
   code: string;
@@ -84,29 +115,38 @@ export function createWireError(
   return build(fromWire(description));
 }
 
-/** The first argument of each native function that can fail. */
-export function createError(failure: binding.Failure, thrown: unknown[] = []): unknown {
-  const causes = "causes" in failure ? failure.causes.map((cause) => createError(cause, thrown)) : [];
-  const options = causes.length > 0 ? { cause: causes[0] } : undefined;
-  switch (failure.kind) {
-    case "thrown":
-      return thrown[failure.index];
-    case "system":
-      return systemError(failure);
-    case "syntax":
-      return syntaxError(failure.text, "not valid JSON");
-    case "state":
-      return new TelegramRuntimeStateError(failure.code, failure.message, options);
-    case "aggregate":
-      return new AggregateError(causes, failure.message);
-    case "range":
-      return new RangeError(failure.message);
-    case "type":
-      return new TypeError(failure.message);
-    case "plain":
-      return new Error(failure.message, options);
-  }
+export function errorBuilder(classes: ErrorClasses, guards: "lenient" | "strict") {
+  return function build(failure: binding.Failure, thrown: unknown[] = []): unknown {
+    const causes = "causes" in failure ? failure.causes.map((cause) => build(cause, thrown)) : [];
+    const options = causes.length > 0 ? { cause: causes[0] } : undefined;
+    switch (failure.kind) {
+      case "thrown":
+        return thrown[failure.index];
+      case "system":
+        return systemError(failure);
+      case "syntax":
+        return syntaxError(failure.text, "not valid JSON");
+      case "state":
+        return new classes.TelegramRuntimeStateError(failure.code, failure.message, options);
+      case "guard": {
+        const { path, reason, phase, message } = failure;
+        if (guards === "lenient") return new Error(message);
+        return new classes.TelegramFileTransactionGuardError(path, reason, { ...options, phase });
+      }
+      case "aggregate":
+        return new AggregateError(causes, failure.message);
+      case "range":
+        return new RangeError(failure.message);
+      case "type":
+        return new TypeError(failure.message);
+      case "plain":
+        return new Error(failure.message, options);
+    }
+  };
 }
+
+/** The first argument of each native function that can fail, where no host brings its own classes. */
+export const createError = errorBuilder(ownErrorClasses, "lenient");
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -93,16 +93,16 @@ pub enum StateCode {
     PublicationUnknown,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[napi_derive::napi(string_enum = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GuardFlaw {
     InvalidLayout,
     InvalidOwner,
     UnavailableOwner,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[napi_derive::napi(string_enum = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GuardPhase {
     Acquire,
     Release,

@@ -18,6 +18,8 @@ mod owner_lock;
 
 mod guard;
 
+mod lease_entry;
+
 mod state;
 
 mod lease;

@@ -15,6 +15,7 @@ const CONSTANTS = {
   TELEGRAM_OWNERSHIP_REFRESH_MS: 2000,
 };
 const FUNCTIONS = [
+  "TelegramFileTransactionGuardError",
   "TelegramRuntimeStateError",
   "createTelegramDirectDeliveryOwnershipChecker",
   "createTelegramLeaderJournalPathResolver",

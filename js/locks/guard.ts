@@ -1,38 +1,82 @@
-import { addon } from "../addon.js";
-import { baseHost } from "../host.js";
-import type { TelegramFileTransactionOptions, TelegramRename, TelegramRenameRetryOptions } from "./types.js";
+/** The cross-process guard. */
+import { native } from "../addon.js";
+import { createError } from "../errors.js";
+import { guardCallbacks } from "../guard-callbacks.js";
+import { type Host, originalFor, requireSynchronous } from "./host.js";
+import type { TelegramFileTransactionOptions, TelegramRenameRetryOptions } from "./types.js";
 
-/** Rust renames by itself when it is given `undefined`, and calls a stand-in with no `this`. */
-export function renameHook(rename: TelegramRename | undefined): TelegramRename | undefined {
-  return rename ? (from, to) => rename(from, to) : undefined;
+const KNOWN_OPTIONS = ["attempts", "retryDelayMs", "publishRename", "recoveryRename", "recoverAbandoned"];
+
+/** Taking a free guard is quicker than this, so a longer time is a wait. */
+const SHORTEST_REPORTED_WAIT_MS = 1;
+
+/** Tells the host's stall reporter how long `take` waited for the guard, and how long it then held it. */
+function timed<T>(
+  report: NonNullable<Host["recordTelegramSyncBlock"]>,
+  operation: () => T,
+  take: (operation: () => T) => T,
+): T {
+  const askedAt = performance.now();
+  let takenAt: number | undefined;
+  try {
+    return take(() => ((takenAt = performance.now()), operation()));
+  } finally {
+    const endedAt = performance.now();
+    const waitedMs = (takenAt ?? endedAt) - askedAt;
+    if (waitedMs >= SHORTEST_REPORTED_WAIT_MS) report("transaction-lock-wait", Math.round(waitedMs));
+    if (takenAt !== undefined) report("transaction-held", Math.round(endedAt - takenAt));
+  }
 }
 
-/**
- * Runs `operation` while holding the cross-process guard at `transactionPath`, and returns its result.
- * The guard of a dead holder is reclaimed. Waiting blocks the thread, for two seconds by default.
- *
- * @throws If the wait times out, or at once if this thread already holds the guard.
- */
-export function withTelegramFileTransaction<T>(
-  transactionPath: string,
+export function withGuard<T>(
+  host: Host,
+  path: string,
   operation: () => T,
   options: TelegramFileTransactionOptions = {},
+  privateFolder = false,
 ): T {
-  const host = {
-    ...baseHost,
-    operation: () => operation(),
-    publishRename: renameHook(options.publishRename),
-    recoveryRename: renameHook(options.recoveryRename),
+  const isStrict = host.generation.guards === "strict";
+  const settings = {
+    attempts: options.attempts ?? undefined,
+    retryDelayMs: options.retryDelayMs ?? undefined,
+    publishRename: options.publishRename ?? undefined,
+    recoveryRename: options.recoveryRename ?? undefined,
+    recoverAbandoned: !(isStrict && options.recoverAbandoned === false),
+    isStrict,
+    privateFolder,
   };
-  return addon.withGuard(host, transactionPath, options.attempts, options.retryDelayMs);
+  const take = (run: () => T) => native.withGuard(host.createError, guardCallbacks, path, settings, run) as T;
+  return host.recordTelegramSyncBlock
+    ? timed(host.recordTelegramSyncBlock, operation, take)
+    : take(operation);
+}
+
+export function withFileTransaction<T>(
+  host: Host,
+  path: string,
+  operation: () => T,
+  options?: TelegramFileTransactionOptions,
+): T {
+  const original = originalFor(host, "withTelegramFileTransaction", options, KNOWN_OPTIONS);
+  if (original) return original(path, operation, options);
+  if (host.generation.stateTransaction === "injected" && (options?.kernel || options?.requireLegacyBarrier)) {
+    throw new Error("A kernel lease needs pi-telegram's own locks module. Pass it as the `original` port.");
+  }
+  requireSynchronous(host, operation);
+  return withGuard(host, path, () => operation(), options);
+}
+
+/** Holds the guard beside owners.json and, if that is a link, the one beside its target. */
+export function withOwnersGuard<T>(host: Host, path: string, operation: () => T): T {
+  const guards = native.guardPathsFor(host.createError, path);
+  return guards.reduceRight((inner, guard) => () => withGuard(host, guard, inner), operation)();
 }
 
 /** Renames a path, retrying on `EPERM`, `EBUSY` and `EACCES`. Returns false on `ENOENT`. */
 export function renameTelegramPathWithRetry(
   sourcePath: string,
   destinationPath: string,
-  options: TelegramRenameRetryOptions = {},
+  { rename, attempts, retryDelayMs }: TelegramRenameRetryOptions = {},
 ): boolean {
-  const host = { ...baseHost, rename: renameHook(options.rename) };
-  return addon.renameWithRetry(host, sourcePath, destinationPath, options.attempts, options.retryDelayMs);
+  return native.renameWithRetry(createError, sourcePath, destinationPath, rename, attempts, retryDelayMs);
 }

@@ -1,32 +1,26 @@
-/** The lock runtime: closures around one native lease. */
-import { addon } from "../addon.js";
-import { TelegramRuntimeStateError } from "../errors.js";
-import { baseHost } from "../host.js";
-import type { Paths } from "../paths.js";
-import { fromWire, toWire } from "../wire.js";
-import type { LeaseHost } from "./binding.js";
+/** The lock runtime. The native lease has the rules; this file puts the host's transaction and checks around them. */
+import { native } from "../addon.js";
+import type { Ask, PublicationCallbacks } from "../binding.js";
 import { TELEGRAM_LOCK_KEY } from "./constants.js";
-import { entryMembers } from "./entries.js";
-import { renameHook } from "./guard.js";
-import { prepareMutation, statePathArguments } from "./state.js";
+import { formatTelegramLockEntry, isSameTelegramLockOwner } from "./entries.js";
+import { withOwnersGuard } from "./guard.js";
+import { type Host, originalFor, requireSynchronous } from "./host.js";
+import { leaseCallbacks, leaseSettings, OPTION_TYPES } from "./lease-settings.js";
+import { inSectionTransaction, isSynchronousOutcome, mutateSection } from "./state.js";
 import type {
   TelegramActiveProfileGetter,
+  TelegramLockAcquireResult,
   TelegramLockContext,
-  TelegramLockRuntime,
+  TelegramLockEntry,
+  TelegramLockMethods,
   TelegramLockRuntimeOptions,
+  TelegramLockState,
 } from "./types.js";
 
-/** The counter outlives a reload, and a TypeScript copy in this process shares it. */
-const shared = globalThis as { __piTelegramLockRuntimeGeneration__?: number };
+const KNOWN_OPTIONS = Object.keys(OPTION_TYPES);
 
-function lastGeneration(): number {
-  const last = shared.__piTelegramLockRuntimeGeneration__;
-  return last !== undefined && Number.isSafeInteger(last) ? last : 0;
-}
-
-function allocateGeneration(): number {
-  return (shared.__piTelegramLockRuntimeGeneration__ = Math.max(Date.now(), lastGeneration() + 1));
-}
+/** A write of owners.json has no authority to check. */
+const UNFENCED: PublicationCallbacks = { fence: () => {} };
 
 /** The lease's key for a profile. */
 export function resolveTelegramLockKey(activeProfile?: string): string {
@@ -38,76 +32,203 @@ export function createTelegramLockKeyResolver(activeProfile: TelegramActiveProfi
   return () => resolveTelegramLockKey(activeProfile.getActiveProfileName());
 }
 
-function createHost(options: TelegramLockRuntimeOptions): LeaseHost {
-  const { key, isProcessAlive } = options;
-  const getNowMs = options.getNowMs ?? Date.now;
-  return {
-    ...baseHost,
-    key: typeof key === "function" ? () => resolveTelegramLockKey(key()) : () => key ?? TELEGRAM_LOCK_KEY,
-    nowMs: () => getNowMs(),
-    monotonicMs: () => performance.now(),
-    isAlive: isProcessAlive ? (pid) => isProcessAlive(pid) : undefined,
-    mintEpoch: () => options.mintLeaderEpoch?.(),
-    mayHaveAllocated: (generation) =>
-      generation >= Math.floor(performance.timeOrigin) && generation <= lastGeneration(),
-    cwdOf: (ctx) => ctx.cwd,
-    createJournalPath: (ctx) => options.createJournalPath?.(ctx),
-    onBoundary: (boundary) => options.statePublication?.onPublicationBoundary?.(boundary),
-    publishRename: renameHook(options.statePublication?.publishRename),
+/** Pi's context throws once its session has ended. Such a session has no folder, and so adopts no lease. */
+function cwdOf(ctx: TelegramLockContext | undefined): Ask | undefined {
+  const ask = () => {
+    try {
+      return ctx?.cwd ?? null;
+    } catch {
+      return null;
+    }
+  };
+  return ctx ? ask : undefined;
+}
+
+function labelOf(state: TelegramLockState): string {
+  const label = state.kind.replace("-", " ");
+  const namesLeader = state.kind === "active-elsewhere" || state.kind === "stale";
+  return namesLeader ? `${label} (${formatTelegramLockEntry(state.lock)})` : label;
+}
+
+/** A check that stays false once it has been false, has thrown or has been called from within itself. */
+function latched(check: () => boolean): () => boolean {
+  let state: "good" | "checking" | "lost" = "good";
+  return () => {
+    if (state !== "good") return ((state = "lost"), false);
+    state = "checking";
+    try {
+      state = check() && state === "checking" ? "good" : "lost";
+    } catch {
+      state = "lost";
+    }
+    return state === "good";
   };
 }
 
-export function createLockRuntime<TContext extends TelegramLockContext>(
-  paths: Paths,
+function createMethods<TContext extends TelegramLockContext>(
+  host: Host,
   options: TelegramLockRuntimeOptions,
-): TelegramLockRuntime<TContext> {
-  const {
-    statePath,
-    locksPath,
-    pid,
-    instanceId,
-    busSocketPath,
-    busSecret,
-    staleHeartbeatMs,
-    legacyLocksPath,
-  } = options;
-  if (statePath && locksPath) {
-    throw new TelegramRuntimeStateError("invalid", "Telegram transport must select one storage identity.");
+): TelegramLockMethods<TContext> {
+  const { createError, generation } = host;
+  const { key, statePath, stateTransaction } = options;
+  const assertAuthority =
+    generation.stateTransaction === "injected" ? options.assertStateAuthority : undefined;
+  const settings = leaseSettings(host, options);
+  const lease = new native.Lease(settings);
+  const callbacks = leaseCallbacks(host, options);
+  const activeProfile =
+    typeof key === "function" ? () => resolveTelegramLockKey(key()) : () => key ?? TELEGRAM_LOCK_KEY;
+
+  function hasAuthority(): boolean {
+    try {
+      if (statePath) assertAuthority?.(statePath);
+      return true;
+    } catch {
+      lease.revoke();
+      return false;
+    }
   }
-  const [path, stateIsCanonical] = statePath
-    ? statePathArguments(statePath)
-    : [locksPath ?? paths("resolveTelegramOwnersPath")()];
-  const runtimeGeneration = options.runtimeGeneration ?? allocateGeneration();
-  const settings = {
-    pid,
-    instanceId,
-    busSocketPath,
-    busSecret,
-    staleHeartbeatMs,
-    legacyLocksPath,
-    runtimeGeneration,
-  };
-  const lease = new addon.Lease(baseHost, path, stateIsCanonical, toWire(settings));
-  const host = createHost(options);
+
+  /** Reads the lease without the guard. If the host withdraws its authority meanwhile, the answer is `withoutLease`. */
+  function read<T>(withoutLease: T, ask: (profile: string) => T): T {
+    const profile = activeProfile();
+    if (!hasAuthority()) return withoutLease;
+    const answer = ask(profile);
+    return hasAuthority() ? answer : withoutLease;
+  }
+
+  function transact<T>(write: (profile: string, publication: PublicationCallbacks) => T): T {
+    if (!statePath) return withOwnersGuard(host, settings.path, () => write(activeProfile(), UNFENCED));
+    const profile = activeProfile();
+    const fenced = {
+      ...options.statePublication,
+      stateTransaction,
+      isCurrent: () => activeProfile() === profile,
+    };
+    return inSectionTransaction(host, statePath, profile, "transport", fenced, (publication) =>
+      write(profile, publication),
+    );
+  }
+
+  const storedEntry = (profile: string) =>
+    read<TelegramLockEntry | undefined>(undefined, () => lease.storedEntry(profile));
+  const getState = () =>
+    read<TelegramLockState>(
+      { kind: "inactive" },
+      (profile) => lease.state(createError, callbacks, profile) as TelegramLockState,
+    );
+
   return {
-    acquire: (ctx, { force, election, expectedOwner } = {}) =>
-      fromWire(lease.acquire(host, ctx, !!force, !!election, entryMembers(expectedOwner))),
-    release: () => fromWire(lease.release(host)),
-    getState: () => fromWire(lease.state(host)),
-    getJournalPath: () => lease.journalPath(host.key()),
-    getStatusLabel: () => lease.statusLabel(host),
-    getOwnedLeaderEpoch: () => lease.ownedEpoch(host, host.key()),
-    owns: (ctx) => lease.owns(host, host.key(), ctx),
-    commitIfOwned: (commit) => lease.commitIfOwned({ ...host, commit: () => commit() }),
-    publishStateSectionIfOwned(section, mutate, publication) {
-      const [callbacks, result] = prepareMutation(section, mutate, publication, []);
-      const committed = lease.publishIfOwned(
-        { ...host, ...callbacks },
-        section,
-        toWire(publication.expectedScope),
+    getState,
+    getStatusLabel: () => labelOf(getState()),
+    getJournalPath: () => read(undefined, (profile) => lease.journalPath(profile)),
+    getStorageScope: () => (statePath ? { path: statePath, profile: activeProfile() } : undefined),
+    owns: (ctx) =>
+      !lease.isRevoked() && read(false, (profile) => lease.owns(createError, profile, cwdOf(ctx))),
+    getOwnedLeaderEpoch: () =>
+      lease.isRevoked() ? undefined : read(undefined, (profile) => lease.ownedEpoch(createError, profile)),
+
+    acquire(ctx, { force, election, expectedOwner, unresponsiveOwner } = {}) {
+      const request = {
+        cwd: () => ctx.cwd,
+        createJournalPath: () => options.createJournalPath?.(ctx) ?? null,
+        force: !!force,
+        election: !!election,
+        expectedLeader: expectedOwner,
+        unresponsiveLeader: generation.heartbeats ? undefined : unresponsiveOwner,
+      };
+      const outcome = transact((profile, publication) =>
+        lease.acquire(createError, callbacks, profile, publication, request),
       );
-      return committed ? { committed, result: result() } : { committed };
+      const lock: TelegramLockEntry =
+        typeof outcome.lock === "string" ? JSON.parse(outcome.lock) : outcome.lock;
+      return { ...outcome, lock } as TelegramLockAcquireResult;
     },
-    refresh: (ctx) => lease.refresh(host, ctx),
+
+    refresh(ctx) {
+      if (lease.isRevoked()) return false;
+      const isUpToDate = (profile: string) => lease.isUpToDate(createError, callbacks, profile, cwdOf(ctx));
+      if (!generation.heartbeats && read(false, isUpToDate)) return true;
+      return transact((profile, publication) =>
+        lease.refresh(createError, callbacks, profile, publication, cwdOf(ctx)),
+      );
+    },
+
+    release() {
+      // First, so that nothing more is sent even if the write fails.
+      lease.revoke();
+      return transact((profile, publication) =>
+        lease.release(createError, callbacks, profile, publication),
+      ) as TelegramLockState;
+    },
+
+    commitIfOwned(commit) {
+      requireSynchronous(host, commit);
+      if (lease.isRevoked()) return false;
+      return transact((profile, { fence }) => {
+        let isHeld = lease.confirm(createError, profile);
+        if (isHeld) {
+          commit();
+          // The commit's effect stays either way, but the state does not acknowledge it under another leader.
+          if (statePath)
+            isHeld =
+              !lease.isRevoked() && isSameTelegramLockOwner(storedEntry(profile), lease.heldEntry(profile));
+        }
+        fence();
+        return isHeld;
+      });
+    },
+
+    publishStateSectionIfOwned(section, mutate, publication) {
+      if (section !== "workspace" && section !== "runtime") {
+        const message =
+          "Telegram owner section publication is restricted to Workspace and runtime observations.";
+        throw new host.StateError("invalid", message);
+      }
+      if (!statePath) throw new host.StateError("invalid", "Consolidated transport storage is not selected.");
+      const profile = activeProfile();
+      const term = lease.heldEntry(profile);
+      const scope = publication.expectedScope || { path: statePath, profile };
+      const isCurrent = () =>
+        activeProfile() === profile &&
+        isSameTelegramLockOwner(lease.heldEntry(profile), term) &&
+        publication.isCurrent() &&
+        isSameTelegramLockOwner(storedEntry(profile), term);
+      const isInScope = scope.path === statePath && scope.profile === profile;
+      if (!isInScope || !term || !publication.isCurrent() || !isCurrent()) return { committed: false };
+      // The host lets this reducer leave out a member, but an async one is refused like any other.
+      const reduce: typeof mutate = (current, observed) => {
+        const outcome = mutate(current, observed);
+        return isSynchronousOutcome(outcome) ? { value: outcome.value, result: outcome.result } : outcome;
+      };
+      const fenced = { ...publication, stateTransaction, isCurrent };
+      return { committed: true, result: mutateSection(host, statePath, profile, section, reduce, fenced) };
+    },
+
+    captureFollowerRegistrationScope(leader) {
+      const [profile, captured] = [activeProfile(), { ...leader }];
+      const isSameLeader = (entry: TelegramLockEntry | undefined) =>
+        isSameTelegramLockOwner(entry, captured) &&
+        entry?.busSocketPath === captured.busSocketPath &&
+        entry?.busSecret === captured.busSecret;
+      const isCurrent = latched(
+        () =>
+          activeProfile() === profile && isSameLeader(storedEntry(profile)) && activeProfile() === profile,
+      );
+      isCurrent();
+      return isCurrent;
+    },
   };
+}
+
+/** A runtime with just the methods that the host's generation has. */
+export function createLockRuntime<TContext extends TelegramLockContext>(
+  host: Host,
+  options: TelegramLockRuntimeOptions = {},
+): TelegramLockMethods<TContext> {
+  const original = originalFor(host, "createTelegramLockRuntime", options, KNOWN_OPTIONS);
+  if (original) return original(options);
+  const methods = Object.entries(createMethods<TContext>(host, options));
+  const offered = methods.filter(([name]) => host.generation.methods.includes(name));
+  return Object.fromEntries(offered) as unknown as TelegramLockMethods<TContext>;
 }

@@ -1,5 +1,5 @@
-/** The exports that are the same whatever the ports. */
-export { TelegramRuntimeStateError } from "../errors.js";
+/** The exports that are the same whatever the host. */
+export { TelegramFileTransactionGuardError, TelegramRuntimeStateError } from "../errors.js";
 export * from "./authority.js";
 export * from "./constants.js";
 export {
@@ -9,11 +9,5 @@ export {
   readTelegramLockJournalPath,
   writeLocks,
 } from "./entries.js";
-export { renameTelegramPathWithRetry, withTelegramFileTransaction } from "./guard.js";
+export { renameTelegramPathWithRetry } from "./guard.js";
 export { createTelegramLockKeyResolver, resolveTelegramLockKey } from "./lease.js";
-export { createTelegramLockedPollingRuntime } from "./polling/index.js";
-export {
-  mutateTelegramRuntimeStateSection,
-  readTelegramRuntimeState,
-  resetDamagedTelegramRuntimeState,
-} from "./state.js";

@@ -1,113 +1,161 @@
-/** The version-2 state. */
+/** The version-2 state. Rust reads and writes the file; the transaction around a write is opened here. */
 import { isAbsolute, resolve } from "node:path";
-import { addon } from "../addon.js";
-import { TelegramRuntimeStateError } from "../errors.js";
-import { baseHost } from "../host.js";
-import { isRecord } from "../wire.js";
-import type { MutationCallbacks } from "./binding.js";
-import { renameHook } from "./guard.js";
-import { receiveInto, toProfile } from "./sections.js";
+import { native } from "../addon.js";
+import type { PublicationCallbacks, SectionText } from "../binding.js";
+import { sharedSet } from "../guard-callbacks.js";
+import { withGuard } from "./guard.js";
+import { type Host, originalFor } from "./host.js";
+import { toProfile } from "./sections.js";
+import type { TelegramStorage } from "./storage-types.js";
 import type {
   TelegramRuntimeStateFile,
   TelegramRuntimeStateMutation,
-  TelegramRuntimeStateProfile,
   TelegramRuntimeStatePublicationOptions,
   TelegramRuntimeStateSection,
   TelegramRuntimeStateSectionReducer,
+  TelegramRuntimeStateTransaction,
+  TelegramRuntimeStateTransactionOptions,
 } from "./types.js";
 
-/** A path, and whether Node holds it to be canonical. Rust refuses it otherwise. */
-export function statePathArguments(path: unknown): [string, boolean] {
-  return typeof path === "string" ? [path, isAbsolute(path) && resolve(path) === path] : ["", false];
+const KNOWN_OPTIONS = [
+  "isCurrent",
+  "onPublicationBoundary",
+  "publishRename",
+  "stateTransaction",
+  "expectedScope",
+];
+
+const openTransactions = sharedSet("active-state-transactions");
+
+export function isCanonical(path: unknown): boolean {
+  return typeof path === "string" && isAbsolute(path) && resolve(path) === path;
 }
 
-/** The callbacks for one run of `mutate`, and a way to get the result that it returned. */
-export function prepareMutation<T>(
-  section: string,
-  mutate: TelegramRuntimeStateSectionReducer<T>,
+function requireCanonical(host: Host, path: string): void {
+  if (isCanonical(path)) return;
+  throw new host.StateError("invalid", "Telegram runtime state path must be canonical and absolute.");
+}
+
+export function withStateGuard<T>(
+  host: Host,
+  path: string,
+  operation: () => T,
+  options?: TelegramRuntimeStateTransactionOptions,
+): T {
+  requireCanonical(host, path);
+  return withGuard(host, native.stateGuardPath(path), operation, options, true);
+}
+
+/** Runs `operation` in the host's transaction where it has passed one in, and otherwise under our guard. */
+function transact<T>(
+  host: Host,
+  path: string,
+  injected: TelegramRuntimeStateTransaction | undefined,
+  operation: () => T,
+): T {
+  const isInjected = injected && host.generation.stateTransaction === "injected";
+  return isInjected ? injected(path, operation) : withStateGuard(host, path, operation);
+}
+
+/** Opens the transaction for a write of one section, and checks the caller's authority on the way in. */
+export function inSectionTransaction<T>(
+  host: Host,
+  path: string,
+  profile: string,
+  section: TelegramRuntimeStateSection,
   options: TelegramRuntimeStatePublicationOptions,
-  requiredKeys: (keyof TelegramRuntimeStateMutation<T>)[],
-): [MutationCallbacks, () => T] {
-  const texts = new Map<string, string>();
-  let outcome: TelegramRuntimeStateMutation<T>;
-  const callbacks: MutationCallbacks = {
-    ...receiveInto(texts),
-    isCurrent: () => options.isCurrent(),
-    onBoundary: (boundary) => options.onPublicationBoundary?.(boundary),
-    publishRename: renameHook(options.publishRename),
-    reduce() {
-      const current = texts.get(section);
-      outcome = mutate(current === undefined ? undefined : JSON.parse(current), toProfile(texts));
-      if (
-        !isRecord(outcome) ||
-        "then" in outcome ||
-        !requiredKeys.every((key) => Object.hasOwn(outcome, key))
-      ) {
-        const message = "Telegram runtime state mutations must return a synchronous value and result.";
-        throw new TelegramRuntimeStateError("invalid", message);
-      }
-      if (outcome.value === undefined) return undefined;
-      // A function or a symbol has no JSON. It must not pass for a removal, so it fails as in pi-telegram.
-      return JSON.stringify(outcome.value, null, 2) ?? JSON.parse("undefined");
-    },
+  write: (publication: PublicationCallbacks) => T,
+): T {
+  requireCanonical(host, path);
+  native.requireSection(host.createError, profile, section);
+  const open = openTransactions();
+  if (open.has(path))
+    throw new host.StateError("invalid", "Nested Telegram runtime state transaction is not allowed.");
+  const fence = (): void => {
+    if (options.isCurrent()) return;
+    throw new host.StateError("authority-changed", "Telegram runtime state publication authority changed.");
   };
-  return [callbacks, () => outcome.result];
+  const publication: PublicationCallbacks = {
+    fence,
+    onBoundary: options.onPublicationBoundary
+      ? (boundary) => options.onPublicationBoundary?.(boundary)
+      : undefined,
+    rename: options.publishRename ?? undefined,
+  };
+  fence();
+  open.add(path);
+  try {
+    return transact(host, path, options.stateTransaction, () => (fence(), write(publication)));
+  } finally {
+    open.delete(path);
+  }
 }
 
-/**
- * Reads the whole state without taking the guard. A missing file reads as an empty state.
- *
- * @throws {TelegramRuntimeStateError} If the file is malformed, a link, or open to other users.
- */
-export function readTelegramRuntimeState(path: string): TelegramRuntimeStateFile {
-  return JSON.parse(addon.readState(baseHost, ...statePathArguments(path)));
+export function isSynchronousOutcome(outcome: unknown): outcome is object {
+  return typeof outcome === "object" && outcome !== null && !Array.isArray(outcome) && !("then" in outcome);
 }
 
-/**
- * Reads one section, runs `mutate` on it and publishes the new value, all under the guard.
- * Nothing is written if the value is unchanged. Transactions on one file cannot nest.
- *
- * @returns The `result` that `mutate` returned.
- * @throws {TelegramRuntimeStateError}
- */
-export function mutateTelegramRuntimeStateSection<T>(
+export function mutateSection<T>(
+  host: Host,
   path: string,
   profile: string,
   section: TelegramRuntimeStateSection,
   mutate: TelegramRuntimeStateSectionReducer<T>,
   options: TelegramRuntimeStatePublicationOptions,
 ): T {
-  const [callbacks, result] = prepareMutation(section, mutate, options, ["value", "result"]);
-  addon.mutateSection({ ...baseHost, ...callbacks }, ...statePathArguments(path), profile, section);
-  return result();
+  const original = originalFor(host, "mutateTelegramRuntimeStateSection", options, KNOWN_OPTIONS);
+  if (original) return original(path, profile, section, mutate, options);
+  let outcome: TelegramRuntimeStateMutation<T>;
+  const reduce = (sections: SectionText[]): string | null => {
+    const current = sections.find(({ name }) => name === section);
+    outcome = mutate(current && JSON.parse(current.text), toProfile(sections));
+    if (
+      !isSynchronousOutcome(outcome) ||
+      !Object.hasOwn(outcome, "value") ||
+      !Object.hasOwn(outcome, "result")
+    ) {
+      const message = "Telegram runtime state mutations must return a synchronous value and result.";
+      throw new host.StateError("invalid", message);
+    }
+    if (outcome.value === undefined) return null;
+    // A function or a symbol has no JSON. It must not pass for a removal, so it fails as in pi-telegram.
+    return JSON.stringify(outcome.value, null, 2) ?? JSON.parse("undefined");
+  };
+  return inSectionTransaction(host, path, profile, section, options, (publication) => {
+    native.mutateSection(host.createError, path, profile, section, publication, reduce);
+    return outcome.result;
+  });
 }
 
-/**
- * Replaces the state of all profiles with an empty one if the envelope or a lease is malformed, or
- * if `validateProfile` throws. The old bytes are kept under `runtime/`. A file that cannot be read
- * is not damaged, and its error is thrown.
- *
- * @returns Whether the state was replaced.
- */
-export function resetDamagedTelegramRuntimeState(
-  path: string,
-  validateProfile?: (profile: string, sections: Readonly<TelegramRuntimeStateProfile>) => void,
+export function readState(host: Host, path: string): TelegramRuntimeStateFile {
+  requireCanonical(host, path);
+  return JSON.parse(native.readState(host.createError, path));
+}
+
+export function resetDamagedState(
+  host: Host,
+  ...[path, validateProfile, assertCurrent, injected]: Parameters<
+    TelegramStorage["resetDamagedTelegramRuntimeState"]
+  >
 ): boolean {
-  const texts = new Map<string, string>();
-  const isValidProfile = (profile: string): boolean => {
-    const sections = toProfile(texts);
-    texts.clear();
+  // Calling a mistaken argument would throw, and that would count as damage.
+  if (validateProfile && typeof validateProfile !== "function")
+    throw new TypeError("validateProfile must be a function.");
+  const isValid = (profile: string, sections: SectionText[]): boolean => {
     try {
-      validateProfile?.(profile, sections);
+      validateProfile?.(profile, toProfile(sections));
       return true;
     } catch {
       return false;
     }
   };
-  // Calling a mistaken argument would throw, and that would count as damage.
-  if (validateProfile && typeof validateProfile !== "function") {
-    throw new TypeError("validateProfile must be a function.");
-  }
-  const host = { ...baseHost, ...receiveInto(texts), isValidProfile: validateProfile && isValidProfile };
-  return addon.resetDamagedState(host, ...statePathArguments(path));
+  const fence = () => assertCurrent?.();
+  requireCanonical(host, path);
+  fence();
+  return transact(
+    host,
+    path,
+    injected,
+    () => (fence(), native.resetDamagedState(host.createError, path, isValid, fence)),
+  );
 }

@@ -20,6 +20,30 @@ export interface TelegramFileTransactionOptions {
   attempts?: number;
   /** Default 25. A guard that is released sooner is taken sooner. */
   retryDelayMs?: number;
+  /** From 0.59: with `false`, a dead holder's guard is waited for like any other. */
+  recoverAbandoned?: boolean;
+  /** From 0.59.3: the host's kernel lease. A call that has it goes to the `original` port. */
+  kernel?: object;
+  requireLegacyBarrier?: true;
+}
+
+/** Refuses a function that returns a promise, since it would run on after the guard is released. */
+export type SynchronousCallback<T, Awaited> = (() => T | PromiseLike<Awaited>) &
+  ([Awaited] extends [never] ? unknown : "This callback must not be async.");
+
+export type TelegramRuntimeStateTransactionOptions = Pick<TelegramFileTransactionOptions, "recoverAbandoned">;
+
+/** Runs `operation` while no other process can write the state at `path`. */
+export type TelegramRuntimeStateTransaction = <T>(
+  path: string,
+  operation: () => T,
+  options?: TelegramRuntimeStateTransactionOptions,
+) => T;
+
+export interface TelegramRuntimeStateAccess {
+  transact: TelegramRuntimeStateTransaction;
+  /** Throws if a kernel cutover has begun and is not whole. */
+  assertAuthority: (path: string) => void;
 }
 
 export type TelegramRuntimeStateSection = "transport" | "workspace" | "admission" | "runtime";
@@ -48,6 +72,8 @@ export type TelegramRuntimeStateSectionReducer<T> = (
 export interface TelegramRuntimeStatePublicationOptions {
   /** Whether the caller may still write. It is asked before and after every step. */
   isCurrent: () => boolean;
+  /** From 0.59.3: the write runs in this, and takes no guard of its own. */
+  stateTransaction?: TelegramRuntimeStateTransaction;
   onPublicationBoundary?: (boundary: "before-write" | "after-write-before-rename" | "after-rename") => void;
   publishRename?: TelegramRename;
 }
@@ -86,18 +112,20 @@ export type TelegramLockState =
   | { kind: "stale"; lock: TelegramLockEntry };
 
 export interface TelegramLockAcquireOptions {
-  /** Replace a live owner, if it is `expectedOwner`. */
+  /** Replace a live leader, if it is `expectedOwner`. */
   force?: boolean;
   expectedOwner?: TelegramLockEntry;
-  /** Win only if there is no owner, or the owner is `expectedOwner` and is stale. */
+  /** Win only if there is no leader, or the leader is `expectedOwner` and is stale. */
   election?: boolean;
+  /** From 0.54: a live leader that does not answer. It counts as stale while it is still the leader. */
+  unresponsiveOwner?: TelegramLockEntry;
 }
 
 export type TelegramLockAcquireResult =
   { ok: true; lock: TelegramLockEntry; replacedStale: boolean } | { ok: false; lock: TelegramLockEntry };
 
-/** One process's handle on the lease. Its methods work unbound. */
-export interface TelegramLockRuntime<TContext extends TelegramLockContext> {
+/** Every method that a lock runtime has in some generation. They work unbound. */
+export interface TelegramLockMethods<TContext extends TelegramLockContext> {
   acquire: (ctx: TContext, options?: TelegramLockAcquireOptions) => TelegramLockAcquireResult;
   /** Returns how the lease stood before. `owns` is false from here on, even if this throws. */
   release: () => TelegramLockState;
@@ -114,10 +142,23 @@ export interface TelegramLockRuntime<TContext extends TelegramLockContext> {
     mutate: TelegramRuntimeStateSectionReducer<T>,
     options: TelegramOwnedStatePublicationOptions,
   ) => TelegramOwnedStatePublicationResult<T>;
-  /** Writes a heartbeat. False means that the lease is definitely not ours. */
+  /** Renews the lease, with a heartbeat before 0.54. False means that the lease is definitely not ours. */
   refresh: (ctx?: TelegramLockContext) => boolean;
   /** The polling journal that the active profile names, whoever leads. */
   getJournalPath: () => string | undefined;
+  /** The state file and the active profile; nothing for owners.json. */
+  getStorageScope: () => { path: string; profile: string } | undefined;
+  /** A check that `owner` still leads the profile that is active now, on the same bus. Once false, it stays false. */
+  captureFollowerRegistrationScope: (owner: TelegramLockEntry) => () => boolean;
+}
+
+/** One process's handle on the lease, as it is without a generation. */
+export interface TelegramLockRuntime<TContext extends TelegramLockContext> extends Omit<
+  TelegramLockMethods<TContext>,
+  "commitIfOwned" | "getStorageScope" | "captureFollowerRegistrationScope"
+> {
+  /** Runs `commit` under the guard if this runtime holds the lease. */
+  commitIfOwned: <T, Awaited = never>(commit: SynchronousCallback<T, Awaited>) => boolean;
 }
 
 /** A lock runtime as 0.36.10 knew it, for the functions that need no more. */
@@ -135,6 +176,10 @@ export interface TelegramLockRuntimeOptions {
   /** Keep the lease in this version-2 state instead. */
   statePath?: string;
   statePublication?: Pick<TelegramRuntimeStatePublicationOptions, "onPublicationBoundary" | "publishRename">;
+  /** From 0.59.3: every write of the state runs in this. */
+  stateTransaction?: TelegramRuntimeStateTransaction;
+  /** From 0.59.3: runs before and after each read of the lease. A throw revokes the lease until the next `acquire`. */
+  assertStateAuthority?: (path: string) => void;
   /** An older release's owners.json. It is only read, and a live leader there blocks `acquire`. */
   legacyLocksPath?: string;
   pid?: number;
@@ -146,7 +191,7 @@ export interface TelegramLockRuntimeOptions {
   getNowMs?: () => number;
   mintLeaderEpoch?: () => number | string;
   runtimeGeneration?: number;
-  /** An owner whose heartbeat is older than this is stale, even if its PID lives. */
+  /** A leader whose heartbeat is older than this is stale, even if its PID lives. */
   staleHeartbeatMs?: number;
   /** Names the polling journal, when there is none to inherit. */
   createJournalPath?: (ctx: TelegramLockContext) => string | undefined;

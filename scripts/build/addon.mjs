@@ -50,6 +50,8 @@ function collect(platform, folder, triple = "") {
 const DECLARATIONS_HEADER = `// Built from src/ by \`npm run build\`.
 type FilePath = string
 type Lenient<T> = T | undefined
+type Epoch = number | string
+type Shallow = unknown
 type Scalar = unknown
 type Wire = string
 `;

@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
-use napi::bindgen_prelude::{FromNapiValue, Null, ToNapiValue, TypeName, Unknown, Utf16String};
-use napi::{Env, Status, ValueType, sys};
+use napi::bindgen_prelude::{
+    FromNapiValue, Null, Object as JsObject, ToNapiValue, TypeName, Unknown, Utf16String,
+};
+use napi::{Env, JsValue, Status, ValueType, sys};
 
 use crate::json::{JsString, Json, Lenient, Object};
+use crate::lease_entry::Epoch;
 
 /// Throws what Node throws for an argument of the wrong type.
 fn type_error(env: sys::napi_env, message: &str) -> napi::Error {
@@ -92,6 +95,45 @@ impl ToNapiValue for FilePath {
         unsafe { ToNapiValue::to_napi_value(raw, &*path.0.to_string_lossy()) }
     }
 }
+
+from_javascript!(Epoch, |_env, value| match value.get_type()? {
+    ValueType::Number => f64::from_unknown(value).map(Epoch::Number),
+    _ => JsString::from_unknown(value).map(Epoch::Text),
+});
+
+to_javascript!(Epoch, |env, epoch| match epoch {
+    Epoch::Number(number) => number.into_unknown(env),
+    Epoch::Text(text) => text.into_unknown(env),
+});
+
+/// Whatever a caller passed, for serde to judge: a primitive, or an object's own primitive members.
+/// Anything else arrives as `null`, so that neither a cycle nor a huge value is ever walked.
+pub struct Shallow(pub Json);
+
+fn primitive(value: Unknown) -> napi::Result<Json> {
+    Ok(match value.get_type()? {
+        ValueType::Undefined => Json::Undefined,
+        ValueType::Boolean => bool::from_unknown(value)?.into(),
+        ValueType::Number => f64::from_unknown(value)?.into(),
+        ValueType::String => JsString::from_unknown(value)?.into(),
+        _ => Json::Null,
+    })
+}
+
+from_javascript!(Shallow, |_env, value| {
+    if value.get_type()? != ValueType::Object || value.is_array()? {
+        return primitive(value).map(Self);
+    }
+    let object = JsObject::from_unknown(value)?;
+    let member = |key: String| {
+        let value = object.get::<Unknown>(&key)?.map_or(Ok(Json::Undefined), primitive)?;
+        Ok((key.into(), value))
+    };
+    Ok(Self(
+        Object::from_fields(JsObject::keys(&object)?.into_iter().map(member).collect::<napi::Result<_>>()?)
+            .into(),
+    ))
+});
 
 /// A primitive, as itself. Anything else arrives as an empty object, which is truthy and no more.
 pub struct Scalar(pub Json);

@@ -2,7 +2,7 @@
 
 use napi_derive::napi;
 
-use crate::error::{Error, StateCode};
+use crate::error::{Error, GuardFlaw, GuardPhase, StateCode};
 
 /// `causes` has at most one item, except in an `aggregate`.
 #[napi(discriminant = "kind", discriminant_case = "lowercase", object_from_js = false)]
@@ -23,6 +23,14 @@ pub enum Failure {
     },
     State {
         code: StateCode,
+        message: String,
+        causes: Vec<Failure>,
+    },
+    /// A guard that cannot be verified. `message` is what a lenient host says of it.
+    Guard {
+        path: String,
+        reason: GuardFlaw,
+        phase: GuardPhase,
         message: String,
         causes: Vec<Failure>,
     },
@@ -57,6 +65,13 @@ impl From<&Error> for Failure {
             },
             Error::Syntax(text) => Self::Syntax { text: text.to_string() },
             Error::State { code, cause, .. } => Self::State { code: *code, message, causes: causes(cause) },
+            Error::GuardUnverifiable { path, reason, phase, cause } => Self::Guard {
+                path: path.display().to_string(),
+                reason: *reason,
+                phase: *phase,
+                message,
+                causes: causes(cause),
+            },
             Error::GuardTimeout { cause, .. } => Self::Plain { message, causes: causes(cause) },
             Error::GuardStranded { errors, .. } => {
                 Self::Aggregate { message, causes: errors.iter().map(Self::from).collect() }

@@ -94,3 +94,17 @@ impl<'env> Host<'env> {
 pub fn is_nullish(value: &Unknown) -> bool {
     matches!(value.get_type(), Ok(ValueType::Undefined | ValueType::Null))
 }
+
+impl crate::guard::GuardHost for Host<'_> {
+    fn wall_clock_ms(&self) -> Result<f64> {
+        self.call_with("wallClockMs", ((),))
+    }
+
+    fn is_reclaiming(&self, id: &str) -> Result<bool> {
+        self.call_with("isReclaiming", (id,))
+    }
+
+    fn set_reclaiming(&self, id: &str, is_active: bool) -> Result<()> {
+        self.call_with("setReclaiming", (id, is_active))
+    }
+}

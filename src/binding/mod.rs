@@ -4,11 +4,11 @@
 //! - JavaScript values are never kept: each call is handed a [`host`] object with its callbacks.
 //! - Structured values cross as text, which is several times faster than building them here.
 
-#[allow(dead_code)]
 mod call;
 mod convert;
 mod errors;
 mod failure;
+#[allow(dead_code)]
 mod host;
 
 pub mod entries;

@@ -1,72 +1,79 @@
-use std::path::Path;
+//! The version-2 state, for `js/locks/state.ts`.
 
 use napi::Env;
-use napi::bindgen_prelude::Object;
+use napi::bindgen_prelude::{FnArgs, Function, Unknown};
 use napi_derive::napi;
 
-use super::convert::{FilePath, Scalar};
-use super::host::{Host, run};
-use crate::error::Result;
-use crate::json::{self, Fragment, Json};
-use crate::state::{Boundary, Envelope, Publication, SECTION_DEPTH, StateFile, StateHost};
+use super::call::{Call, CreateError, run};
+use super::convert::{FilePath, Shallow};
+use super::guard::{RenameHook, rename};
+use crate::error::Error;
+use crate::json::{self, Fragment, JsString};
+use crate::state::{self, Boundary, Envelope, Profile, Publication, SECTION_DEPTH, Section, StateFile};
 
-impl StateHost for Host<'_> {
-    fn is_in_transaction(&self, path: &Path) -> Result<bool> {
-        self.call_with("isInTransaction", (Scalar::of(path),))
-    }
+/// See `Publication` in `src/state`.
+#[napi(object, object_to_js = false)]
+pub struct PublicationCallbacks<'env> {
+    pub fence: Function<'env, (), Unknown<'env>>,
+    pub on_boundary: Option<Function<'env, Boundary, Unknown<'env>>>,
+    pub rename: Option<RenameHook<'env>>,
+}
 
-    fn set_in_transaction(&self, path: &Path, is_open: bool) -> Result<()> {
-        self.call_with("setInTransaction", (Scalar::of(path), is_open))
+impl PublicationCallbacks<'_> {
+    pub(super) fn lend<T>(&self, call: &Call, publish: impl FnOnce(Publication) -> T) -> T {
+        publish(Publication {
+            fence: &|| call.invoke(&self.fence, ()).map(drop),
+            on_boundary: &|at| {
+                self.on_boundary.as_ref().map_or(Ok(()), |hook| call.invoke(hook, at).map(drop))
+            },
+            rename: &|from, to| rename(call, &self.rename, from, to),
+        })
     }
 }
 
-impl Host<'_> {
-    pub(super) fn report_boundary(&self, boundary: Boundary) -> Result<()> {
-        let name = match boundary {
-            Boundary::BeforeWrite => "before-write",
-            Boundary::AfterWriteBeforeRename => "after-write-before-rename",
-            Boundary::AfterRename => "after-rename",
-        };
-        self.ask("onBoundary", name).map(drop)
-    }
+#[napi(object, object_from_js = false)]
+pub struct SectionText {
+    pub name: Section,
+    pub text: String,
+}
 
-    pub(super) fn with_publication<T>(&self, publish: impl FnOnce(Publication) -> T) -> T {
-        publish(Publication {
-            is_current: &|| Ok(self.ask("isCurrent", ())?.is_truthy()),
-            on_boundary: &|boundary| self.report_boundary(boundary),
-            rename: &|from, to| self.rename("publishRename", from, to),
-        })
-    }
+fn texts_of(profile: &Profile) -> Vec<SectionText> {
+    profile
+        .sections()
+        .iter()
+        .map(|(name, text)| SectionText { name: *name, text: text.source().to_owned() })
+        .collect()
+}
 
-    /// Shows a profile's sections to JavaScript, sending only the texts that it does not have yet.
-    fn show_sections(&self, sections: &json::Object) -> Result<()> {
-        for (name, section) in sections.iter().filter_map(|(name, value)| Some((name, value.as_fragment()?)))
-        {
-            let id = section.id() as f64;
-            if !self.call_with::<_, bool>("recallSection", (name.clone(), id))? {
-                self.call_with::<_, ()>("receiveSection", (name.clone(), id, section.source()))?;
-            }
-        }
-        Ok(())
-    }
+#[napi(catch_unwind)]
+pub fn state_guard_path(path: FilePath) -> FilePath {
+    FilePath(crate::guard::path_for(&state::runtime_base(&path.0)))
+}
 
-    pub(super) fn reduce(&self, sections: &json::Object) -> Result<Json> {
-        self.show_sections(sections)?;
-        let next: Option<String> = self.call_with("reduce", ((),))?;
-        Ok(next.map(|text| Fragment::from_stringified(&text, SECTION_DEPTH)).transpose()?.into())
-    }
+/// Throws unless these name a section of a profile.
+#[napi(catch_unwind)]
+pub fn require_section<'env>(
+    env: &'env Env,
+    create_error: CreateError<'env>,
+    profile: Shallow,
+    section: Shallow,
+) -> napi::Result<()> {
+    run(env, create_error, |_| {
+        state::require_profile_name(profile.0.as_string())?;
+        let invalid = |_| Error::invalid_state("Telegram runtime state section is invalid.");
+        json::from_value::<Section>(&section.0).map(drop).map_err(invalid)
+    })
 }
 
 /// The text of a well-formed state.
 #[napi(catch_unwind)]
 pub fn read_state<'env>(
     env: &'env Env,
-    host: Object<'env>,
+    create_error: CreateError<'env>,
     path: FilePath,
-    is_canonical: bool,
 ) -> napi::Result<String> {
-    run(env, host, |_| {
-        let snapshot = StateFile::new(&path.0, is_canonical).read()?;
+    run(env, create_error, |_| {
+        let snapshot = StateFile::new(&path.0).read()?;
         snapshot.envelope()?;
         snapshot
             .contents
@@ -75,39 +82,43 @@ pub fn read_state<'env>(
     })
 }
 
+/// `reduce` returns the section's next value as JSON that is indented by two, or nothing to remove it.
 #[napi(catch_unwind)]
-pub fn mutate_section(
-    env: &Env,
-    host: Object,
+pub fn mutate_section<'env>(
+    env: &'env Env,
+    create_error: CreateError<'env>,
     path: FilePath,
-    is_canonical: bool,
-    profile: Scalar,
-    section: Scalar,
+    profile: JsString,
+    section: Section,
+    publication: PublicationCallbacks<'env>,
+    reduce: Function<'env, Vec<SectionText>, Option<String>>,
 ) -> napi::Result<()> {
-    let file = StateFile::new(&path.0, is_canonical);
-    run(env, host, |host| {
-        host.with_publication(|publication| {
-            file.mutate(host, &profile.0, &section.0, publication, |sections| {
-                Ok((host.reduce(sections)?, ()))
-            })
-        })
+    run(env, create_error, |call| {
+        let reduce = |sections: &Profile| {
+            let next = call.invoke(&reduce, texts_of(sections))?;
+            Ok((
+                next.map(|text| Fragment::from_stringified(&text, SECTION_DEPTH).map(Into::into))
+                    .transpose()?,
+                (),
+            ))
+        };
+        publication
+            .lend(call, |publication| StateFile::new(&path.0).mutate(&profile, section, publication, reduce))
     })
 }
 
 #[napi(catch_unwind)]
-pub fn reset_damaged_state(
-    env: &Env,
-    host: Object,
+pub fn reset_damaged_state<'env>(
+    env: &'env Env,
+    create_error: CreateError<'env>,
     path: FilePath,
-    is_canonical: bool,
+    is_valid: Function<'env, FnArgs<(JsString, Vec<SectionText>)>, bool>,
+    fence: Function<'env, (), Unknown<'env>>,
 ) -> napi::Result<bool> {
-    run(env, host, |host| {
-        StateFile::new(&path.0, is_canonical).reset_if_damaged(host, &|profile, sections| {
-            if !host.has("isValidProfile") {
-                return Ok(true);
-            }
-            host.show_sections(sections)?;
-            host.call_with("isValidProfile", (profile.clone(),))
-        })
+    run(env, create_error, |call| {
+        StateFile::new(&path.0).reset_if_damaged(
+            &|name, profile| call.invoke(&is_valid, (name.clone(), texts_of(profile)).into()),
+            &|| call.invoke(&fence, ()).map(drop),
+        )
     })
 }

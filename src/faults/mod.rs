@@ -15,9 +15,9 @@ use uuid::Uuid;
 use crate::error::Result;
 use crate::file::{Retry, calls};
 use crate::guard::GuardHost;
-use crate::json::{JsString, Json};
-use crate::lease::{Context, LeaseHost};
-use crate::state::{Boundary, StateHost};
+use crate::lease::LeaseHost;
+use crate::lease_entry::Epoch;
+use crate::state::Publication;
 
 pub const ONE_ATTEMPT: Retry = Retry { attempts: 1, delay: Duration::ZERO };
 
@@ -78,23 +78,9 @@ impl GuardHost for Host {
     }
 }
 
-impl StateHost for Host {
-    fn is_in_transaction(&self, _: &Path) -> Result<bool> {
-        Ok(false)
-    }
-
-    fn set_in_transaction(&self, _: &Path, _: bool) -> Result<()> {
-        Ok(())
-    }
-}
-
 impl LeaseHost for Host {
-    fn key(&self) -> Result<JsString> {
-        Ok("default".into())
-    }
-
-    fn now_ms(&self) -> Result<Json> {
-        Ok(2000.0.into())
+    fn now_ms(&self) -> Result<f64> {
+        Ok(2000.0)
     }
 
     fn monotonic_ms(&self) -> Result<f64> {
@@ -105,29 +91,14 @@ impl LeaseHost for Host {
         Ok(crate::sys::is_alive(pid))
     }
 
-    fn mint_epoch(&self) -> Result<Json> {
-        Ok("epoch".into())
+    fn mint_epoch(&self) -> Result<Option<Epoch>> {
+        Ok(Some(Epoch::Number(1.0)))
     }
 
     fn may_have_allocated(&self, _: f64) -> Result<bool> {
         Ok(false)
     }
-
-    fn on_boundary(&self, _: Boundary) -> Result<()> {
-        Ok(())
-    }
-
-    fn publish_rename(&self, from: &Path, to: &Path) -> Result<()> {
-        calls::rename(from, to)
-    }
 }
 
-impl Context for Host {
-    fn cwd(&self) -> Result<Option<JsString>> {
-        Ok(Some("/srv/app".into()))
-    }
-
-    fn create_journal_path(&self) -> Result<Option<JsString>> {
-        Ok(Some("/srv/inbox.json".into()))
-    }
-}
+pub const UNFENCED: Publication =
+    Publication { fence: &|| Ok(()), on_boundary: &|_| Ok(()), rename: &calls::rename };

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::{Host, ONE_ATTEMPT, Plant, UNUSED_PID};
+use super::{Host, ONE_ATTEMPT, Plant, UNFENCED, UNUSED_PID};
 use crate::error::Result;
-use crate::file::{Retry, calls, parent, suffixed};
+use crate::file::{Retry, parent, suffixed};
 use crate::guard::{GuardOptions, with_guard};
-use crate::json::{Fragment, Json, Object};
+use crate::json::Fragment;
 use crate::lease::owners::OwnersFile;
 use crate::lease::{AcquireOptions, Lease, LeaseOptions, Storage};
-use crate::state::{Publication, SECTION_DEPTH, StateFile};
+use crate::state::{SECTION_DEPTH, Section, StateFile, runtime_base};
 use crate::threads::change::Change;
 use crate::threads::store::Store;
 use crate::{object, sys};
@@ -48,7 +48,7 @@ impl Operation {
     pub fn set_up_in(&self, root: &Path) -> Scene {
         let folder = tempfile::tempdir_in(root).unwrap();
         let file = folder.path().join(self.place).join(self.file);
-        let base = if self.file == STATE { StateFile::new(&file, true).runtime_base() } else { file.clone() };
+        let base = if self.file == STATE { runtime_base(&file) } else { file.clone() };
         let guard = suffixed(&base, ".transaction");
         if let Some(old) = &self.old {
             std::fs::create_dir_all(parent(&guard)).unwrap();
@@ -125,37 +125,52 @@ fn led_by(pid: u32, file: &str) -> Option<String> {
 }
 
 fn lease(path: &Path) -> Lease {
-    let storage = if path.ends_with(STATE) {
-        Storage::state(StateFile::new(path, true))
-    } else {
-        Storage::owners(path)
-    };
+    let storage = if path.ends_with(STATE) { Storage::state(path) } else { Storage::owners(path) };
     let options = LeaseOptions {
         pid: sys::own_pid(),
-        pid_is_injected: false,
+        is_simulated: false,
         instance_id: Some("pi".into()),
         bus_socket_path: None,
         bus_secret: None,
-        runtime_generation: 1.0,
+        serial: 1.0,
+        writes_heartbeats: true,
         stale_heartbeat_ms: None,
         legacy_path: None,
     };
     Lease::new(storage, options)
 }
 
+/// Opens the file's transaction, as `js/locks` does.
+fn guarded(path: &Path, operation: impl FnOnce() -> Result<()>) -> Result<()> {
+    let base = if path.ends_with(STATE) { runtime_base(path) } else { path.to_owned() };
+    with_guard(&crate::guard::path_for(&base), GuardOptions::new(&Host), operation)
+}
+
+fn take(lease: &Lease) -> Result<()> {
+    let options = AcquireOptions {
+        cwd: &|| Ok(Some("/srv/app".into())),
+        create_journal_path: &|| Ok(Some("/srv/inbox.json".into())),
+        force: false,
+        election: false,
+        expected_leader: None,
+        unresponsive_leader: None,
+    };
+    lease.acquire(&Host, &"default".into(), UNFENCED, &options).map(drop)
+}
+
 fn acquire(path: &Path) -> Result<()> {
-    lease(path).acquire(&Host, &Host, &AcquireOptions::default()).map(drop)
+    guarded(path, || take(&lease(path)))
 }
 
 fn refresh(path: &Path) -> Result<()> {
-    lease(path).refresh(&Host, None).map(|is_held| assert!(is_held, "a failed call passed for a lost lease"))
+    let check = |is_held: bool| assert!(is_held, "a failed call passed for a lost lease");
+    guarded(path, || lease(path).refresh(&Host, &"default".into(), UNFENCED, None).map(check))
 }
 
-/// `acquire` finds the entry to be its own, and writes nothing.
+/// `take` finds the entry to be its own, and writes nothing.
 fn release(path: &Path) -> Result<()> {
     let lease = lease(path);
-    lease.acquire(&Host, &Host, &AcquireOptions::default())?;
-    lease.release(&Host).map(drop)
+    guarded(path, || take(&lease).and_then(|()| lease.release(&Host, &"default".into(), UNFENCED).map(drop)))
 }
 
 fn write_owners(path: &Path) -> Result<()> {
@@ -169,14 +184,13 @@ fn recover(path: &Path) -> Result<()> {
 }
 
 fn mutate(path: &Path) -> Result<()> {
-    let publication =
-        Publication { is_current: &|| Ok(true), on_boundary: &|_| Ok(()), rename: &calls::rename };
-    let reduce = |_: &Object| Ok((Json::from(Fragment::from_value(&"new".into(), SECTION_DEPTH)?), ()));
-    StateFile::new(path, true).mutate(&Host, &"default".into(), &"workspace".into(), publication, reduce)
+    let value = Fragment::from_value(&"new".into(), SECTION_DEPTH)?.into();
+    let state = StateFile::new(path);
+    guarded(path, || state.mutate(&"default".into(), Section::Workspace, UNFENCED, |_| Ok((Some(value), ()))))
 }
 
 fn reset(path: &Path) -> Result<()> {
-    StateFile::new(path, true).reset_if_damaged(&Host, &|_, _| Ok(true)).map(drop)
+    guarded(path, || StateFile::new(path).reset_if_damaged(&|_, _| Ok(true), UNFENCED.fence).map(drop))
 }
 
 /// The steps that `js/threads/thread-file.ts` takes.

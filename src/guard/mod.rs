@@ -37,7 +37,6 @@ pub fn path_for(file: &Path) -> PathBuf {
 
 /// The guards that a writer of `file` must hold, outermost first. pi-telegram takes only the first. If `file`
 /// is a link, the one beside its target keeps out those who reach that file by another path.
-#[allow(dead_code)]
 pub fn paths_for(file: &Path) -> Result<Vec<PathBuf>> {
     let mut guards = vec![path_for(file), path_for(&crate::file::resolve_link(file)?)];
     guards.dedup();

@@ -4,8 +4,8 @@ use super::problem::Fault;
 use super::report::LeaderReport;
 use crate::guard::owner::{Verdict, judge_by_pid};
 use crate::json::{JsString, Json};
-use crate::lease::Entry;
 use crate::lease::standing::has_lapsed;
+use crate::lease_entry::Entry;
 use crate::sys;
 
 pub struct Leader {
@@ -30,7 +30,8 @@ impl Leader {
 
     /// Whether it is alive, and began the term with this epoch. No epoch matches any term.
     pub fn is_in_term(&self, epoch: &Json) -> bool {
-        self.is_alive && (epoch.is_undefined() || *epoch == self.entry.leader_epoch)
+        self.is_alive
+            && (epoch.is_undefined() || crate::json::from_value(epoch).ok() == *self.entry.leader_epoch)
     }
 
     /// A dead leader is no fault: a clean quit leaves its entry, and the next Pi takes over.

@@ -12,8 +12,8 @@ use crate::error::{Error, Result};
 use crate::file::{self, Access, CachedFile, calls, damaged, parent, resolve_link};
 use crate::guard::{self, GuardHost, GuardOptions, with_guard};
 use crate::json::{self, Json, MAX_BYTES, Object};
-use crate::lease::Entry;
 use crate::lease::owners::OwnersFile;
+use crate::lease_entry::Entry;
 use crate::state::StateFile;
 use crate::sys;
 use crate::threads::thread_file::ThreadFile;
@@ -77,14 +77,14 @@ impl Inspection {
             Fault::CutOffProvision { id, .. } => {
                 under_lease_guard(path, |owners| self.drop_provision(owners, path, id))
             }
-            Fault::DamagedState { .. } => reset_state(&StateFile::new(path, true)),
+            Fault::DamagedState { .. } => reset_state(&StateFile::new(path)),
             _ => Ok(None),
         }
     }
 
     fn drop_provision(&self, owners: &OwnersFile, path: &Path, id: &str) -> Outcome {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let entry = Entry::parse(owners.slots()?.get(profile_of(&name).unwrap_or_default()));
+        let entry = Entry::parse(owners.entries()?.get(profile_of(&name).unwrap_or_default()));
         let leader = entry.map(|entry| Leader::new(entry, self.stale_heartbeat_ms));
         let is_this =
             |fault: &Fault| matches!(fault, Fault::CutOffProvision { id: found, .. } if found == id);
@@ -123,7 +123,7 @@ fn under_lease_guard(file: &Path, repair: impl FnOnce(&OwnersFile) -> Outcome) -
 }
 
 fn reset_owners(owners: &OwnersFile) -> Outcome {
-    if !owners.slots().is_err_and(|error| is_damage(&error)) {
+    if !owners.entries().is_err_and(|error| is_damage(&error)) {
         return Ok(None);
     }
     let done = keep_bytes(owners.path())?;
@@ -141,8 +141,12 @@ fn set_threads_aside(path: &Path) -> Outcome {
 }
 
 fn reset_state(state: &StateFile) -> Outcome {
-    let was_reset = state.reset_if_damaged(&Alone, &|_, _| Ok(true))?;
-    Ok(was_reset.then(|| kept_in(parent(&state.runtime_base()))))
+    let was_reset = guard::with_guard(
+        &guard::path_for(&crate::state::runtime_base(state.path())),
+        guard::GuardOptions::new(&Alone),
+        || state.reset_if_damaged(&|_, _| Ok(true), &|| Ok(())),
+    )?;
+    Ok(was_reset.then(|| kept_in(parent(&crate::state::runtime_base(state.path())))))
 }
 
 fn keep_bytes(path: &Path) -> Result<String> {

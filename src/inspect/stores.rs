@@ -12,9 +12,9 @@ use super::{Inspection, real_path, text_of};
 use crate::error::{Error, Result};
 use crate::file::{self, Access, debris, resolve_link};
 use crate::guard;
-use crate::json::{JsString, Json, MAX_BYTES, Object};
-use crate::lease::Entry;
+use crate::json::{JsString, Json, MAX_BYTES};
 use crate::lease::owners::OwnersFile;
+use crate::lease_entry::Entry;
 use crate::state::{Envelope, StateFile};
 
 pub const OWNERS: &str = "owners.json";
@@ -61,7 +61,7 @@ pub fn is_not_json(path: &Path) -> bool {
 impl Inspection {
     pub(super) fn find_stores(&mut self, folder: &Path, names: &[String], may_be_version_2: bool) {
         let has = |wanted: &str| names.iter().any(|name| name == wanted);
-        let state = StateFile::new(&folder.join(STATE), true);
+        let state = StateFile::new(&folder.join(STATE));
         // The default thread file has the same name. If the version cannot be read, owners.json decides.
         let is_version_2 = may_be_version_2
             && has(STATE)
@@ -79,7 +79,11 @@ impl Inspection {
             self.add_store(StoreLayout::State, folder, &[STATE], profiles);
         }
         let linked = |path: PathBuf| resolve_link(&path).unwrap_or(path);
-        for base in written_files(folder, names).into_iter().map(linked).chain([state.runtime_base()]) {
+        for base in written_files(folder, names)
+            .into_iter()
+            .map(linked)
+            .chain([crate::state::runtime_base(state.path())])
+        {
             self.report_debris(&base, debris::temporary_files(&base));
         }
     }
@@ -87,7 +91,7 @@ impl Inspection {
     fn read_owners_layout(&mut self, folder: &Path, files: &[&str]) -> Profiles {
         let mut profiles = Profiles::new();
         let owners = folder.join(OWNERS);
-        match OwnersFile::new(&owners).slots() {
+        match OwnersFile::new(&owners).entries() {
             Ok(slots) => profiles.extend(slots.iter().map(|(name, slot)| {
                 (name.to_string(), Profile { leader: self.judge_leader(&owners, slot), threads: vec![] })
             })),
@@ -119,7 +123,7 @@ impl Inspection {
                 (_, Ok(Some(version))) if version > 2.0 => Fault::NewerFile { version },
                 (_, Err(error)) if is_damage(&error) => Fault::DamagedState {
                     is_past_cutover: self.closed_guard.is_some()
-                        || is_barrier(&guard::path_for(&state.runtime_base())),
+                        || is_barrier(&guard::path_for(&crate::state::runtime_base(state.path()))),
                 },
                 _ => Fault::MalformedState,
             }),
@@ -129,10 +133,13 @@ impl Inspection {
             self.report(path, fault);
         }
         let Ok(snapshot) = state.read() else { return Profiles::new() };
-        let describe = |(name, sections): (&JsString, &Object)| {
-            let leader = self.judge_leader(path, &sections.get("transport").expand());
-            let threads =
-                self.report_faults(path, Threads::of_section(sections.get("workspace"), leader.as_ref()));
+        let describe = |(name, sections): (&JsString, &crate::state::Profile)| {
+            let section = |name| Json::from(sections.get(name).map(|text| text.parse()));
+            let leader = self.judge_leader(path, &section(crate::state::Section::Transport));
+            let threads = self.report_faults(
+                path,
+                Threads::of_section(&section(crate::state::Section::Workspace), leader.as_ref()),
+            );
             (name.to_string(), Profile { leader, threads })
         };
         snapshot.envelope().into_iter().flat_map(Envelope::profiles).map(describe).collect()

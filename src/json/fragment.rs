@@ -1,45 +1,36 @@
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::parse::Builder;
-use super::write::TOO_LARGE;
-use super::{Json, MAX_BYTES, MAX_DEPTH};
+use super::parse::{Builder, check_limits};
+use super::{Json, MAX_DEPTH, to_pretty};
 use crate::error::Result;
 
 /// Valid JSON text at a known depth of a document. Rewriting the document splices it back in, so
-/// a heartbeat does not pay for parsing and printing a megabyte of threads.
+/// a change to one section does not pay for parsing and printing the others.
 #[derive(Debug)]
 pub struct Fragment {
-    id: u64,
     source: String,
     depth: usize,
     /// How `JSON.stringify` would spell it; `None` when `source` is spelled so already.
     respelled: OnceLock<Result<Option<String>>>,
+    digest: OnceLock<u128>,
 }
 
 impl Fragment {
-    fn new(source: String, depth: usize, respelled: OnceLock<Result<Option<String>>>) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), source, depth, respelled }
-    }
-
     fn from_canonical(source: String, depth: usize) -> Self {
-        Self::new(source, depth, Ok(None).into())
+        Self { source, depth, respelled: Ok(None).into(), digest: OnceLock::new() }
     }
 
     pub(super) fn from_file(source: &str, depth: usize) -> Self {
-        Self::new(source.to_owned(), depth, OnceLock::new())
+        Self { respelled: OnceLock::new(), ..Self::from_canonical(source.to_owned(), depth) }
     }
 
     pub fn from_value(value: &Json, depth: usize) -> Result<Self> {
-        Ok(Self::from_canonical(value.to_pretty(depth)?, depth))
+        Ok(Self::from_canonical(to_pretty(value, depth)?, depth))
     }
 
     /// Takes the output of `JSON.stringify(value, null, 2)`, and indents it to stand at `depth`.
     pub fn from_stringified(text: &str, depth: usize) -> Result<Self> {
-        if text.len() > MAX_BYTES {
-            return Err(TOO_LARGE);
-        }
+        check_limits(text)?;
         let indent = "  ".repeat(depth);
         let mut source = String::with_capacity(text.len() + text.len() / 2);
         let (mut start, mut longest_line) = (0, 0);
@@ -56,11 +47,6 @@ impl Fragment {
         Ok(Self::from_canonical(source, depth))
     }
 
-    /// Differs between any two fragments, so that JavaScript can keep a text it has been given.
-    pub fn id(&self) -> u64 {
-        self.id
-    }
-
     pub fn source(&self) -> &str {
         &self.source
     }
@@ -72,32 +58,25 @@ impl Fragment {
     /// The text that `JSON.stringify` gives for this value in this place.
     pub fn canonical(&self) -> Result<&str> {
         let respelled = self.respelled.get_or_init(|| {
-            let text = self.parse().to_pretty(self.depth)?;
+            let text = to_pretty(&self.parse(), self.depth)?;
             Ok((text != self.source).then_some(text))
         });
         Ok(respelled.as_ref().map_err(Clone::clone)?.as_deref().unwrap_or(&self.source))
     }
 
-    pub(super) fn has_same_value(&self, other: &Self) -> bool {
-        if self.id == other.id || self.source == other.source {
-            return true;
-        }
-        // Equal values differ at most in white space, key order and spelling. If both texts are in
-        // `JSON.stringify`'s form, that leaves key order, which only moves bytes around.
-        let is_canonical = |fragment: &Self| matches!(fragment.respelled.get(), Some(Ok(None)));
-        let byte_sum = |fragment: &Self| fragment.source.bytes().fold(0u8, u8::wrapping_add);
-        let surely_differ = is_canonical(self)
-            && is_canonical(other)
-            && self.depth == other.depth
-            && (self.source.len() != other.source.len()
-                || byte_sum(self) != byte_sum(other)
-                || self.byte_counts() != other.byte_counts());
-        !surely_differ && self.parse() == other.parse()
+    /// A hash of the text as it was found.
+    pub fn digest(&self) -> u128 {
+        *self.digest.get_or_init(|| xxhash_rust::xxh3::xxh3_128(self.source.as_bytes()))
     }
+}
 
-    fn byte_counts(&self) -> [u32; 256] {
-        let mut counts = [0; 256];
-        self.source.bytes().for_each(|byte| counts[usize::from(byte)] += 1);
-        counts
+/// `util.isDeepStrictEqual` of the two values.
+impl PartialEq for Fragment {
+    fn eq(&self, other: &Self) -> bool {
+        // In `JSON.stringify`'s spelling, equal values differ at most in key order, which keeps the length.
+        let is_canonical = |fragment: &Self| matches!(fragment.respelled.get(), Some(Ok(None)));
+        let surely_differ =
+            is_canonical(self) && is_canonical(other) && self.source.len() != other.source.len();
+        self.source == other.source || (!surely_differ && self.parse() == other.parse())
     }
 }

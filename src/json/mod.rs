@@ -17,10 +17,10 @@ mod write;
 
 pub use fragment::Fragment;
 pub use number::{is_integer, is_safe_integer, number_from_text, number_to_text};
-pub use object::Object;
+pub use object::{Object, rank as key_rank};
 pub use string::{JsString, is_whitespace, trim};
 #[allow(unused_imports)]
-pub use typed::{Lenient, from_text, from_value};
+pub use typed::{Lenient, from_text, from_value, to_value};
 pub use value::Json;
 #[allow(unused_imports)]
 pub use write::{to_compact, to_file_text, to_line, to_pretty};

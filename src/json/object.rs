@@ -9,7 +9,7 @@ use super::{JsString, Json};
 pub struct Object(Vec<(JsString, Json)>);
 
 /// Where a key sorts: array indices by value, and every other key after them.
-fn rank(key: &JsString) -> u32 {
+pub fn rank(key: &JsString) -> u32 {
     match key.as_bytes() {
         [b'0'] => 0,
         [b'1'..=b'9', ..] => key.as_str().and_then(|digits| digits.parse().ok()).unwrap_or(u32::MAX),

@@ -6,7 +6,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::write::VERBATIM;
-use super::{JsString, Json, Object};
+use super::{Fragment, JsString, Json, Object};
 
 impl Serialize for JsString {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -30,9 +30,14 @@ impl Serialize for Json {
             Self::String(text) => text.serialize(serializer),
             Self::Array(items) => items.serialize(serializer),
             Self::Object(object) => object.serialize(serializer),
-            Self::Fragment(fragment) => serializer
-                .serialize_newtype_struct(VERBATIM, fragment.canonical().map_err(ser::Error::custom)?),
+            Self::Fragment(fragment) => fragment.serialize(serializer),
         }
+    }
+}
+
+impl Serialize for Fragment {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_newtype_struct(VERBATIM, self.canonical().map_err(ser::Error::custom)?)
     }
 }
 

@@ -18,6 +18,11 @@ pub fn from_text<T: DeserializeOwned>(text: &str) -> Result<T> {
     from_value(&Json::parse(text)?)
 }
 
+/// `JSON.parse(JSON.stringify(value))`.
+pub fn to_value(value: &impl Serialize) -> Result<Json> {
+    Json::parse(&super::to_compact(value)?)
+}
+
 /// A member that counts as absent when it has the wrong type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(transparent)]

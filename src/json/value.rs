@@ -105,7 +105,7 @@ impl PartialEq for Json {
             (Self::String(left), Self::String(right)) => left == right,
             (Self::Array(left), Self::Array(right)) => left == right,
             (Self::Object(left), Self::Object(right)) => left == right,
-            (Self::Fragment(left), Self::Fragment(right)) => left.has_same_value(right),
+            (Self::Fragment(left), Self::Fragment(right)) => left == right,
             (Self::Fragment(text), value) | (value, Self::Fragment(text)) => text.parse() == *value,
             _ => false,
         }

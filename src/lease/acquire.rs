@@ -1,57 +1,86 @@
 //! Taking the lease.
 
-use std::collections::VecDeque;
-use std::sync::Mutex;
+use std::num::NonZeroUsize;
+use std::sync::{LazyLock, Mutex};
+
+use lru::LruCache;
+use serde::Serialize;
 
 use super::owners::OwnersFile;
 use super::storage::Update;
-use super::{Context, Entry, Held, Lease, LeaseHost, Standing, mint_epoch};
+use super::{Held, Lease, LeaseHost, Question, Standing, non_empty};
 use crate::error::Result;
 use crate::file::lock;
-use crate::json::{JsString, Json, Object};
-use crate::object;
-use crate::state::transport;
+use crate::json::{self, JsString, Json, Lenient};
+use crate::lease_entry::{Entry, StoredLease};
+use crate::state::Publication;
 
-#[derive(Default)]
-pub struct AcquireOptions {
+pub struct AcquireOptions<'a> {
+    pub cwd: Question<'a>,
+    /// Names the polling journal, when there is none to inherit.
+    pub create_journal_path: Question<'a>,
     pub force: bool,
     pub election: bool,
-    pub expected_owner: Option<Entry>,
+    pub expected_leader: Option<Entry>,
+    /// A live leader that the host has found not to answer. It counts as stale.
+    pub unresponsive_leader: Option<Entry>,
 }
 
 pub enum Acquisition {
-    Won { lock: Object, replaced_stale: bool },
-    Lost { lock: Object },
+    AlreadyHeld(Entry),
+    /// With the entry as it was written.
+    Won {
+        written: Json,
+        replaced_stale: bool,
+    },
+    Refused(Entry),
+    /// With only who that leader is, so that the caller cannot try to follow a release that it cannot talk to.
+    RefusedByOlderRelease(Entry),
 }
 
-/// The instances and generations that runtimes on any thread of this process held last.
-static MADE_HERE: Mutex<VecDeque<(Option<JsString>, Option<f64>)>> = Mutex::new(VecDeque::new());
+/// The instances and serials that runtimes on any thread of this process held last.
+static MADE_HERE: LazyLock<Mutex<LruCache<Instance, ()>>> =
+    LazyLock::new(|| Mutex::new(LruCache::new(NonZeroUsize::new(256).expect("it is not zero"))));
+
+type Instance = (Option<JsString>, Option<u64>);
+
+fn instance_of(entry: &Entry) -> Instance {
+    (entry.instance_id.0.clone(), entry.runtime_generation.map(f64::to_bits))
+}
 
 pub(super) fn remember_as_made_here(entry: &Entry) {
-    const REMEMBERED: usize = 256;
-    let instance = (entry.instance_id.clone(), entry.runtime_generation);
-    let mut made = lock(&MADE_HERE);
-    made.retain(|known| *known != instance);
-    made.push_front(instance);
-    made.truncate(REMEMBERED);
+    lock(&MADE_HERE).put(instance_of(entry), ());
+}
+
+/// pi-telegram writes these members first in a new entry. A repeated key keeps its first place, as in a spread.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct NewEntry<'a> {
+    pid: f64,
+    cwd: &'a Option<JsString>,
+    journal_path: &'a Option<JsString>,
+    #[serde(flatten)]
+    all: &'a Entry,
 }
 
 impl Lease {
     pub fn acquire(
         &self,
         host: &dyn LeaseHost,
-        context: &dyn Context,
+        profile: &JsString,
+        publication: Publication,
         options: &AcquireOptions,
     ) -> Result<Acquisition> {
-        let revoked = self.held.borrow().clone().filter(|_| self.is_revoked.get());
-        self.take(host, context, options).inspect_err(|_| {
+        let revoked = self.held.borrow().clone().filter(|_| self.is_revoked());
+        let take = |stored| self.take(host, profile, stored, options);
+        self.storage.update(profile, publication, take).inspect_err(|_| {
             // If the entry of a failed release is still there, the next try must know it for ours too.
             let is_in_file = |held: &Held| {
-                self.storage.read(&held.key).entry.as_ref().is_some_and(|it| it.is_same_owner(&held.entry))
+                self.stored(&held.profile).entry.as_ref().is_some_and(|it| it.is_same_term(&held.entry))
             };
             if let Some(held) = revoked.filter(is_in_file) {
                 self.held.replace(Some(held));
-                self.is_revoked.set(true);
+                self.revoke();
             }
         })
     }
@@ -59,106 +88,119 @@ impl Lease {
     fn take(
         &self,
         host: &dyn LeaseHost,
-        context: &dyn Context,
+        profile: &JsString,
+        stored: StoredLease,
         options: &AcquireOptions,
-    ) -> Result<Acquisition> {
-        self.storage.transact(host, |key, slot| {
-            if let Some(lock) = self.legacy_leader(host, key)? {
-                return Ok((Update::Keep, Acquisition::Lost { lock }));
+    ) -> Result<(Update, Acquisition)> {
+        if let Some(leader) = self.legacy_leader(host, profile)? {
+            return Ok((Update::Keep, Acquisition::RefusedByOlderRelease(leader)));
+        }
+        let is_current = |named: &Option<Entry>| {
+            named
+                .as_ref()
+                .zip(stored.entry.as_ref())
+                .is_some_and(|(named, current)| named.is_same_term(current))
+        };
+        let standing = match self.judge(host, stored.entry.as_ref())? {
+            Standing::ActiveElsewhere if is_current(&options.unresponsive_leader) => Standing::Stale,
+            observed => observed,
+        };
+        let is_expected = is_current(&options.expected_leader);
+        let is_held = self.holds_or_adopts(profile, stored.entry.as_ref(), Some(options.cwd))?;
+        if let Some(current) = stored.entry {
+            if standing == Standing::ActiveHere && is_held && !self.is_revoked() {
+                return Ok((Update::Keep, Acquisition::AlreadyHeld(current)));
             }
-            let standing = self.judge(host, slot.entry.as_ref())?;
-            let is_held = self.holds_or_adopts(key, slot.entry.as_ref(), Some(context))?;
-            if let Some(current) = &slot.entry {
-                if standing == Standing::ActiveHere && is_held && !self.is_revoked.get() {
-                    let lock = current.to_object();
-                    return Ok((Update::Keep, Acquisition::Won { lock, replaced_stale: false }));
+            let may_replace = match standing {
+                _ if options.election => standing == Standing::Stale && is_expected,
+                Standing::Stale | Standing::Inactive => true,
+                // Our own entry, which was revoked and is still in the file.
+                Standing::ActiveHere if is_held => true,
+                Standing::ActiveHere => {
+                    options.force && is_expected && self.supersedes(host, &current, options.cwd)?
                 }
-                let is_expected =
-                    options.expected_owner.as_ref().is_some_and(|owner| owner.is_same_owner(current));
-                let may_replace = match standing {
-                    _ if options.election => standing == Standing::Stale && is_expected,
-                    Standing::Stale | Standing::Inactive => true,
-                    // Our own entry, left by a release that failed.
-                    Standing::ActiveHere if is_held => true,
-                    Standing::ActiveHere => {
-                        options.force && is_expected && self.supersedes(host, current, context)?
-                    }
-                    Standing::ActiveElsewhere => options.force && is_expected,
-                };
-                if !may_replace {
-                    return Ok((Update::Keep, Acquisition::Lost { lock: current.to_object() }));
-                }
+                Standing::ActiveElsewhere => options.force && is_expected,
+            };
+            if !may_replace {
+                return Ok((Update::Keep, Acquisition::Refused(current)));
             }
-            let lock = self.new_entry(host, context, slot.journal_path)?;
-            let value = Json::from(&lock);
-            self.hold(key, Entry::parse(&value).expect("the entry has a PID"));
-            self.is_revoked.set(false);
-            Ok((
-                Update::Replace(value),
-                Acquisition::Won { lock, replaced_stale: standing == Standing::Stale },
-            ))
-        })
+        }
+        let entry = self.new_entry(host, options, stored.journal_path)?;
+        let written = json::to_value(&NewEntry {
+            pid: entry.pid,
+            cwd: &entry.cwd,
+            journal_path: &entry.journal_path,
+            all: &entry,
+        })?;
+        self.hold(profile, entry);
+        self.is_revoked.set(false);
+        Ok((
+            Update::Replace(written.clone()),
+            Acquisition::Won { written, replaced_stale: standing == Standing::Stale },
+        ))
     }
 
     /// Whether this runtime may replace another's entry that bears our own PID.
-    fn supersedes(&self, host: &dyn LeaseHost, current: &Entry, context: &dyn Context) -> Result<bool> {
-        let is_reload = (current.cwd.is_none() || current.cwd == context.cwd()?)
-            && self.instance_id().is_some()
-            && current.runtime_generation.is_none_or(|older| self.options.runtime_generation > older);
+    fn supersedes(&self, host: &dyn LeaseHost, current: &Entry, cwd: Question) -> Result<bool> {
+        let is_reload = (current.cwd.is_none() || *current.cwd == cwd()?)
+            && non_empty(&self.options.instance_id).is_some()
+            && current.runtime_generation.is_none_or(|older| self.options.serial > older);
         Ok(is_reload || self.is_from_an_earlier_process(host, current)?)
     }
 
     /// A restarted container gives Pi the PID that its predecessor had.
     fn is_from_an_earlier_process(&self, host: &dyn LeaseHost, entry: &Entry) -> Result<bool> {
-        let was_made_here = lock(&MADE_HERE).contains(&(entry.instance_id.clone(), entry.runtime_generation));
-        if self.options.pid_is_injected || entry.instance_id.is_none() || was_made_here {
+        if self.options.is_simulated
+            || entry.instance_id.is_none()
+            || lock(&MADE_HERE).contains(&instance_of(entry))
+        {
             return Ok(false);
         }
-        entry.runtime_generation.map_or(Ok(true), |generation| Ok(!host.may_have_allocated(generation)?))
+        entry.runtime_generation.map_or(Ok(true), |serial| Ok(!host.may_have_allocated(serial)?))
     }
 
     fn new_entry(
         &self,
         host: &dyn LeaseHost,
-        context: &dyn Context,
+        options: &AcquireOptions,
         inherited: Option<JsString>,
-    ) -> Result<Object> {
-        let journal_path = inherited.map_or_else(|| context.create_journal_path(), |path| Ok(Some(path)))?;
-        let mut entry = object! { "pid": self.options.pid, "cwd": context.cwd()? }
-            .with_defined("journalPath", journal_path.as_ref().and_then(JsString::non_empty));
-        if let Some(instance_id) = self.instance_id() {
-            entry = entry.merged(&object! {
-                "instanceId": instance_id,
-                "heartbeatMs": host.now_ms()?,
-                "leaderEpoch": mint_epoch(host)?,
-                "runtimeGeneration": self.options.runtime_generation,
-            });
-        }
-        Ok(entry
-            .with_defined("busSocketPath", self.bus_socket_path())
-            .with_defined("busSecret", self.options.bus_secret.as_ref().and_then(JsString::non_empty)))
+    ) -> Result<Entry> {
+        let journal_path = inherited.map_or_else(options.create_journal_path, |path| Ok(Some(path)))?;
+        let entry = Entry {
+            pid: self.options.pid,
+            cwd: Lenient((options.cwd)()?),
+            bus_secret: Lenient(non_empty(&self.options.bus_secret)),
+            journal_path: non_empty(&journal_path),
+            ..Entry::default()
+        };
+        self.signed(host, entry)
     }
 
-    /// Whoever holds this profile in `legacy_path`: two pollers would take each other's updates.
-    /// The result names no bus, so that a caller cannot try to follow a release that it cannot talk to.
-    fn legacy_leader(&self, host: &dyn LeaseHost, key: &JsString) -> Result<Option<Object>> {
-        let is_another_file =
-            |path: &&std::path::PathBuf| path.as_os_str() != self.storage.path().as_os_str();
-        let Some(path) = self.options.legacy_path.as_ref().filter(is_another_file) else { return Ok(None) };
-        let is_strict = self.storage.as_state().is_some();
+    /// Whoever leads this profile in an older release's folder. Two pollers would take each other's updates.
+    fn legacy_leader(&self, host: &dyn LeaseHost, profile: &JsString) -> Result<Option<Entry>> {
+        let Some(path) = self.options.legacy_path.as_deref().filter(|path| *path != self.storage.path())
+        else {
+            return Ok(None);
+        };
+        let is_strict = self.storage.is_state();
         let find = || {
-            let slots = OwnersFile::new(path).slots()?;
+            let entries = OwnersFile::new(path).entries()?;
             if is_strict {
-                slots.iter().try_for_each(|(_, slot)| transport::require_well_formed(slot))?;
+                entries.iter().try_for_each(|(_, stored)| StoredLease::parse_strictly(stored).map(drop))?;
             }
-            let Some(leader) = Entry::parse(slots.get(key)) else { return Ok(None) };
-            let watch = &self.legacy_heartbeat_watch;
-            let standing = watch.judge(host, Some(&leader), None, self.options.stale_heartbeat_ms)?;
-            Ok((standing == Standing::ActiveElsewhere).then(|| {
-                object! { "pid": leader.pid }
-                    .with_defined("cwd", leader.named_cwd())
-                    .with_defined("instanceId", leader.instance_id.as_ref().and_then(JsString::non_empty))
-                    .with_defined("heartbeatMs", leader.heartbeat_ms)
+            let Some(leader) = Entry::parse(entries.get(profile)) else { return Ok(None) };
+            let standing = self.legacy_heartbeat_watch.judge(
+                host,
+                Some(&leader),
+                None,
+                self.options.stale_heartbeat_ms,
+            )?;
+            Ok((standing == Standing::ActiveElsewhere).then(|| Entry {
+                pid: leader.pid,
+                cwd: Lenient(non_empty(&leader.cwd)),
+                instance_id: Lenient(non_empty(&leader.instance_id)),
+                heartbeat_ms: leader.heartbeat_ms,
+                ..Entry::default()
             }))
         };
         if is_strict { find() } else { Ok(find().unwrap_or_default()) }

@@ -1,72 +1,66 @@
-//! Who leads: the ownership rules, written once for both storages.
+//! Who leads: the rules of the lease, written once for owners.json and the version-2 state.
+//!
+//! The methods that write must run inside the file's transaction. The caller opens it, because a host
+//! can bring its own.
 
 mod acquire;
-pub mod entry;
 pub mod owners;
 pub mod standing;
 mod storage;
 mod tenure;
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests;
 
 use std::cell::{Cell, RefCell};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::rc::Rc;
 
 pub use acquire::{AcquireOptions, Acquisition};
-pub use entry::Entry;
 pub use standing::Standing;
 pub use storage::Storage;
 
 use crate::error::Result;
-use crate::json::{JsString, Json};
-use crate::state::{Boundary, StateHost};
+use crate::json::JsString;
+use crate::lease_entry::{Entry, Epoch, StoredLease};
 
-/// What a lease needs from JavaScript.
-pub trait LeaseHost: StateHost {
-    /// The active profile, which can change at any time.
-    fn key(&self) -> Result<JsString>;
-
-    fn now_ms(&self) -> Result<Json>;
+/// What a lease asks of JavaScript.
+pub trait LeaseHost {
+    fn now_ms(&self) -> Result<f64>;
 
     fn monotonic_ms(&self) -> Result<f64>;
 
     fn is_alive(&self, pid: f64) -> Result<bool>;
 
-    /// The caller's choice of epoch, or `undefined`.
-    fn mint_epoch(&self) -> Result<Json>;
+    /// The caller's choice of epoch, if it makes one.
+    fn mint_epoch(&self) -> Result<Option<Epoch>>;
 
-    /// Whether a TypeScript runtime in this process could have been given this generation.
-    fn may_have_allocated(&self, generation: f64) -> Result<bool>;
-
-    /// The caller's hook for writes to the version-2 state.
-    fn on_boundary(&self, boundary: Boundary) -> Result<()>;
-
-    /// The rename that publishes the version-2 state.
-    fn publish_rename(&self, from: &Path, to: &Path) -> Result<()>;
+    /// Whether a TypeScript runtime in this process could have been given this serial.
+    fn may_have_allocated(&self, serial: f64) -> Result<bool>;
 }
 
-/// A Pi context. Reading one that has gone stale throws, so it is read only when a rule needs it.
-pub trait Context {
-    fn cwd(&self) -> Result<Option<JsString>>;
-
-    fn create_journal_path(&self) -> Result<Option<JsString>>;
-}
+/// Asks the caller for a string, such as the working folder of a Pi session. A session that has ended throws
+/// when it is asked, so it is asked only when a rule needs the answer.
+pub type Question<'a> = &'a dyn Fn() -> Result<Option<JsString>>;
 
 pub struct LeaseOptions {
     pub pid: f64,
-    pub pid_is_injected: bool,
+    /// The caller has given a PID or a liveness test of its own, so the system's view of processes does not apply.
+    pub is_simulated: bool,
+    /// Without one, an entry has no heartbeat, epoch or serial.
     pub instance_id: Option<JsString>,
     pub bus_socket_path: Option<JsString>,
     pub bus_secret: Option<JsString>,
-    pub runtime_generation: f64,
+    pub serial: f64,
+    pub writes_heartbeats: bool,
     pub stale_heartbeat_ms: Option<f64>,
+    /// An older release's owners.json, in which a live leader blocks this one.
     pub legacy_path: Option<PathBuf>,
 }
 
 /// The entry that a runtime holds, and the profile that it holds it for.
 #[derive(Clone)]
 struct Held {
-    key: JsString,
+    profile: JsString,
     entry: Entry,
 }
 
@@ -75,7 +69,6 @@ pub struct Lease {
     options: LeaseOptions,
     storage: Storage,
     held: RefCell<Option<Held>>,
-    /// Set as a release begins, so that nothing more is sent even if the release fails.
     is_revoked: Cell<bool>,
     heartbeat_watch: standing::HeartbeatWatch,
     legacy_heartbeat_watch: standing::HeartbeatWatch,
@@ -93,72 +86,90 @@ impl Lease {
         }
     }
 
-    pub fn standing(&self, host: &dyn LeaseHost) -> Result<(Standing, Option<Entry>)> {
-        let entry = self.storage.read(&host.key()?).entry.clone();
-        Ok((self.judge(host, entry.as_ref())?, entry))
+    /// Reads without the guard. A file that cannot be used has no leader.
+    pub fn stored(&self, profile: &JsString) -> Rc<StoredLease> {
+        self.storage.read(profile)
     }
 
-    pub fn journal_path(&self, key: &JsString) -> Option<JsString> {
-        self.storage.read(key).journal_path.clone()
-    }
-
-    fn judge(&self, host: &dyn LeaseHost, entry: Option<&Entry>) -> Result<Standing> {
+    pub fn judge(&self, host: &dyn LeaseHost, entry: Option<&Entry>) -> Result<Standing> {
         self.heartbeat_watch.judge(host, entry, Some(self.options.pid), self.options.stale_heartbeat_ms)
     }
 
-    fn holds(&self, key: &JsString, entry: Option<&Entry>) -> bool {
+    /// Stops this runtime from acting as the leader until its next `acquire`, whatever the file says.
+    pub fn revoke(&self) {
+        self.is_revoked.set(true);
+    }
+
+    pub fn is_revoked(&self) -> bool {
+        self.is_revoked.get()
+    }
+
+    /// The entry that this runtime believes itself to lead by. The file may say otherwise.
+    pub fn held_entry(&self, profile: &JsString) -> Option<Entry> {
+        let held = self.held.borrow();
+        held.as_ref()
+            .filter(|held| held.profile == *profile && !self.is_revoked())
+            .map(|held| held.entry.clone())
+    }
+
+    fn holds(&self, profile: &JsString, entry: Option<&Entry>) -> bool {
         let held = self.held.borrow();
         held.as_ref()
             .zip(entry)
-            .is_some_and(|(held, entry)| held.key == *key && held.entry.is_same_owner(entry))
+            .is_some_and(|(held, entry)| held.profile == *profile && held.entry.is_same_term(entry))
     }
 
-    /// Like [`Self::holds`], but a runtime that holds nothing first adopts an entry that can only be
-    /// its own: same PID and folder, and no other instance or generation.
+    /// Like [`Self::holds`], but a runtime that holds nothing first adopts an entry that can only be its own:
+    /// one with its PID and folder, and with no other instance or serial.
     fn holds_or_adopts(
         &self,
-        key: &JsString,
+        profile: &JsString,
         entry: Option<&Entry>,
-        context: Option<&dyn Context>,
+        cwd: Option<Question>,
     ) -> Result<bool> {
         if self.held.borrow().is_some() {
-            return Ok(self.holds(key, entry));
+            return Ok(self.holds(profile, entry));
         }
-        let Some(entry) = entry.filter(|entry| entry.pid == self.options.pid) else { return Ok(false) };
-        if let (Some(_), Some(context)) = (entry.named_cwd(), context)
-            && entry.cwd != context.cwd()?
+        let could_be_ours = |entry: &&Entry| {
+            entry.pid == self.options.pid
+                && (entry.instance_id.is_none() || *entry.instance_id == self.options.instance_id)
+                && entry.runtime_generation.is_none_or(|serial| serial == self.options.serial)
+        };
+        let Some(entry) = entry.filter(could_be_ours) else { return Ok(false) };
+        if let (Some(_), Some(cwd)) = (entry.named_cwd(), cwd)
+            && *entry.cwd != cwd()?
         {
             return Ok(false);
         }
-        let is_ours = (entry.instance_id.is_none() || entry.instance_id == self.options.instance_id)
-            && entry
-                .runtime_generation
-                .is_none_or(|generation| generation == self.options.runtime_generation);
-        if is_ours {
-            self.hold(key, entry.clone());
-        }
-        Ok(is_ours)
+        self.hold(profile, entry.clone());
+        Ok(true)
     }
 
-    fn hold(&self, key: &JsString, entry: Entry) {
+    fn hold(&self, profile: &JsString, entry: Entry) {
         acquire::remember_as_made_here(&entry);
-        self.held.replace(Some(Held { key: key.clone(), entry }));
+        self.held.replace(Some(Held { profile: profile.clone(), entry }));
     }
 
-    fn let_go(&self, key: &JsString) {
-        self.held.borrow_mut().take_if(|held| held.key == *key);
+    fn let_go(&self, profile: &JsString) {
+        self.held.borrow_mut().take_if(|held| held.profile == *profile);
     }
 
-    /// Without one, an entry has no heartbeat, epoch or generation.
-    fn instance_id(&self) -> Option<&JsString> {
-        self.options.instance_id.as_ref()?.non_empty()
-    }
-
-    fn bus_socket_path(&self) -> Option<&JsString> {
-        self.options.bus_socket_path.as_ref()?.non_empty()
+    /// `entry` with all that this runtime says about itself filled in.
+    fn signed(&self, host: &dyn LeaseHost, mut entry: Entry) -> Result<Entry> {
+        entry.bus_socket_path.0 = non_empty(&self.options.bus_socket_path);
+        if let Some(instance_id) = non_empty(&self.options.instance_id) {
+            entry.instance_id.0 = Some(instance_id);
+            entry.heartbeat_ms.0 = self.options.writes_heartbeats.then(|| host.now_ms()).transpose()?;
+            if entry.leader_epoch.is_none() {
+                let random = || Epoch::Text(uuid::Uuid::new_v4().to_string().into());
+                entry.leader_epoch.0 = Some(host.mint_epoch()?.unwrap_or_else(random));
+            }
+            entry.runtime_generation.0.get_or_insert(self.options.serial);
+        }
+        Ok(entry)
     }
 }
 
-fn mint_epoch(host: &dyn LeaseHost) -> Result<Json> {
-    Ok(host.mint_epoch()?.or(&uuid::Uuid::new_v4().to_string().into()).clone())
+fn non_empty(text: &Option<JsString>) -> Option<JsString> {
+    text.as_ref()?.non_empty().cloned()
 }

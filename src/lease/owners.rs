@@ -3,19 +3,23 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::entry::journal_path;
 use crate::error::{Error, Result};
-use crate::file::{Access, CachedFile, Contents, Document, Registry, Snapshot, UsersData, calls};
-use crate::json::{Json, MAX_BYTES, Object};
-use crate::sys::{self, Links};
+use crate::file::{Access, CachedFile, Contents, Document, Registry, Snapshot, UsersData};
+use crate::json::{Json, Object};
+use crate::lease_entry::Released;
 
-/// The slots by profile, or why the file cannot be used.
-pub struct Owners(pub Result<Object>);
+/// The entries by profile, or why the file cannot be used. They stay dynamic, because a write must
+/// leave the other profiles' entries exactly as they are.
+pub struct Owners(Result<Object>);
 
 impl Owners {
     fn from_text(text: &str, path: &Path) -> Self {
         let root = Json::parse(text).map_err(|error| error.at(path));
         Self(root.and_then(|root| root.into_object().ok_or_else(|| Error::InvalidOwners(path.to_owned()))))
+    }
+
+    pub fn entries(&self) -> Result<&Object> {
+        self.0.as_ref().map_err(Clone::clone)
     }
 }
 
@@ -32,9 +36,9 @@ impl Document for Owners {
 
     /// A journal's path is the only way back to messages that are still unanswered.
     fn users_data(&self) -> Option<UsersData> {
-        let slots = self.0.as_ref().ok()?.iter();
+        let entries = self.entries().ok()?.iter();
         Some(UsersData::of(
-            slots.filter_map(|(key, slot)| Some((key.as_bytes(), journal_path(slot)?.as_bytes()))),
+            entries.filter_map(|(profile, stored)| Some((profile, Released::journal_path_in(stored)?))),
         ))
     }
 }
@@ -55,26 +59,13 @@ impl OwnersFile {
         self.0.read()
     }
 
-    /// The slots, for a caller that must not act on a file that it cannot read.
-    pub fn slots(&self) -> Result<Object> {
-        let snapshot = self.read()?;
-        // Heartbeats are not flushed, so a power cut can blank the file. No lease outlives a boot.
-        let was_blanked = || {
-            snapshot.contents.as_ref().is_some_and(Contents::is_blank)
-                && calls::stat(self.path(), Links::Follow).is_ok_and(|stamp| sys::predates_boot(&stamp))
-        };
-        snapshot
-            .document
-            .0
-            .clone()
-            .or_else(|error| if was_blanked() { Ok(Object::default()) } else { Err(error) })
+    pub fn entries(&self) -> Result<Object> {
+        self.read()?.document.entries().cloned()
     }
 
+    /// Refuses text that could not be read back.
     pub fn write(&self, text: String) -> Result<()> {
-        if text.len() > MAX_BYTES {
-            return Err(Error::TooLarge { limit: MAX_BYTES, path: Some(self.path().to_owned()) });
-        }
-        let slots = Owners::from_text(&text, self.path()).0?;
-        self.0.stage(text, Owners(Ok(slots)))?.publish()?.settle().map(drop)
+        let entries = Owners::from_text(&text, self.path()).0?;
+        self.0.stage(text, Owners(Ok(entries)))?.publish()?.settle().map(drop)
     }
 }

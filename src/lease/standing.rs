@@ -1,12 +1,14 @@
-//! Whether a lease's holder still counts.
+//! Whether the process that a lease entry names still leads.
 
 use std::cell::RefCell;
 
-use super::{Entry, LeaseHost};
-use crate::error::Result;
-use crate::json::{JsString, Object};
-use crate::object;
+use napi_derive::napi;
 
+use super::LeaseHost;
+use crate::error::Result;
+use crate::lease_entry::Entry;
+
+#[napi(string_enum = "kebab-case")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
     Inactive,
@@ -15,37 +17,12 @@ pub enum Standing {
     Stale,
 }
 
-const NAMES: [(Standing, &str); 4] = [
-    (Standing::Inactive, "inactive"),
-    (Standing::ActiveHere, "active-here"),
-    (Standing::ActiveElsewhere, "active-elsewhere"),
-    (Standing::Stale, "stale"),
-];
-
-impl Standing {
-    /// A `TelegramLockState`.
-    pub fn to_state(self, entry: Option<&Entry>) -> Object {
-        let kind = NAMES.iter().find(|(standing, _)| *standing == self).map(|(_, name)| *name);
-        object! { "kind": kind }.with_defined("lock", entry.map(Entry::to_object))
-    }
-
-    pub fn label(self, entry: Option<&Entry>) -> JsString {
-        match (self, entry) {
-            (Self::ActiveHere, _) => "active here".into(),
-            (Self::ActiveElsewhere, Some(entry)) => entry.describe("active elsewhere (", ")"),
-            (Self::Stale, Some(entry)) => entry.describe("stale (", ")"),
-            _ => "inactive".into(),
-        }
-    }
-}
-
 pub fn has_lapsed(heartbeat_ms: f64, now_ms: f64, limit_ms: f64) -> bool {
     now_ms - heartbeat_ms > limit_ms
 }
 
-/// Times a heartbeat from the future on the monotonic clock. The wall clock would not find it stale
-/// until it had caught up, and yet it cannot be dismissed: a live leader's last beat before the
-/// clock was set back looks the same.
+/// Times a heartbeat that lies in the future on the monotonic clock. By the wall clock it would never be stale.
+/// It cannot be dismissed at once either: a live leader's last beat before the clock was set back looks the same.
 #[derive(Default)]
 pub struct HeartbeatWatch(RefCell<Option<(Entry, f64)>>);
 
@@ -57,13 +34,12 @@ impl HeartbeatWatch {
         own_pid: Option<f64>,
         stale_after_ms: Option<f64>,
     ) -> Result<Standing> {
-        let now_ms = host.now_ms()?.as_number();
+        let now_ms = host.now_ms()?;
         let Some(entry) = entry else { return Ok(Standing::Inactive) };
         if Some(entry.pid) == own_pid {
             return Ok(Standing::ActiveHere);
         }
-        if let (Some(heartbeat_ms), Some(now_ms), Some(limit_ms)) =
-            (entry.heartbeat_ms, now_ms, stale_after_ms)
+        if let (Some(heartbeat_ms), Some(limit_ms)) = (*entry.heartbeat_ms, stale_after_ms)
             && (has_lapsed(heartbeat_ms, now_ms, limit_ms)
                 || self.unchanged_for_ms(host, entry, heartbeat_ms > now_ms)? > limit_ms)
         {

@@ -1,19 +1,24 @@
 use std::fs;
+use std::path::Path;
 
 use tempfile::TempDir;
 
 use super::*;
+use crate::faults::UNFENCED;
 use crate::file::calls;
-use crate::state::StateFile;
-use crate::state::tests::{TestHost, UNFENCED, section};
+use crate::state::Publication;
+
+#[derive(Default)]
+struct TestHost {
+    now_ms: Cell<f64>,
+    monotonic_ms: Cell<f64>,
+    epoch: Cell<f64>,
+    dead_pid: Cell<f64>,
+}
 
 impl LeaseHost for TestHost {
-    fn key(&self) -> Result<JsString> {
-        Ok(key())
-    }
-
-    fn now_ms(&self) -> Result<Json> {
-        Ok(self.now_ms.get().into())
+    fn now_ms(&self) -> Result<f64> {
+        Ok(self.now_ms.get())
     }
 
     fn monotonic_ms(&self) -> Result<f64> {
@@ -24,52 +29,37 @@ impl LeaseHost for TestHost {
         Ok(pid != self.dead_pid.get())
     }
 
-    fn mint_epoch(&self) -> Result<Json> {
-        Ok(self.epoch.replace(self.epoch.get() + 1.0).into())
+    fn mint_epoch(&self) -> Result<Option<Epoch>> {
+        Ok(Some(Epoch::Number(self.epoch.replace(self.epoch.get() + 1.0))))
     }
 
     fn may_have_allocated(&self, _: f64) -> Result<bool> {
         Ok(false)
     }
-
-    fn on_boundary(&self, _: Boundary) -> Result<()> {
-        Ok(())
-    }
-
-    fn publish_rename(&self, from: &Path, to: &Path) -> Result<()> {
-        if self.refuses_renames.get() {
-            Err(calls::failure("EIO", "rename", &[from, to]))
-        } else {
-            calls::rename(from, to)
-        }
-    }
 }
 
-/// A session, by the journal that it would create.
-struct Session(&'static str);
+const PLAINLY: AcquireOptions = AcquireOptions {
+    cwd: &|| Ok(Some("/app".into())),
+    create_journal_path: &|| Ok(Some("/first".into())),
+    force: false,
+    election: false,
+    expected_leader: None,
+    unresponsive_leader: None,
+};
 
-impl Context for Session {
-    fn cwd(&self) -> Result<Option<JsString>> {
-        Ok(Some("/app".into()))
-    }
-
-    fn create_journal_path(&self) -> Result<Option<JsString>> {
-        Ok(Some(self.0.into()))
-    }
-}
-
-fn key() -> JsString {
+fn profile() -> JsString {
     "default".into()
 }
 
 fn options(pid: f64) -> LeaseOptions {
     LeaseOptions {
         pid,
-        pid_is_injected: true,
+        is_simulated: true,
         instance_id: Some(format!("instance {pid}").into()),
         bus_socket_path: None,
         bus_secret: Some("secret".into()),
-        runtime_generation: 1.0,
+        serial: 1.0,
+        writes_heartbeats: true,
         stale_heartbeat_ms: Some(100.0),
         legacy_path: None,
     }
@@ -92,36 +82,29 @@ impl Machine {
 
     fn lease(&self, options: LeaseOptions) -> Lease {
         let path = self.path();
-        Lease::new(
-            if self.uses_state {
-                Storage::state(StateFile::new(&path, true))
-            } else {
-                Storage::owners(&path)
-            },
-            options,
-        )
+        Lease::new(if self.uses_state { Storage::state(&path) } else { Storage::owners(&path) }, options)
     }
 
     fn leader(&self, pid: f64) -> Lease {
         let lease = self.lease(options(pid));
-        assert!(self.wins(&lease, AcquireOptions::default()));
+        assert!(self.wins(&lease, PLAINLY));
         lease
     }
 
     fn wins(&self, lease: &Lease, options: AcquireOptions) -> bool {
-        matches!(lease.acquire(&self.host, &Session("/first"), &options), Ok(Acquisition::Won { .. }))
+        matches!(lease.acquire(&self.host, &profile(), UNFENCED, &options), Ok(Acquisition::Won { .. }))
     }
 
     fn standing(&self, lease: &Lease) -> Standing {
-        lease.standing(&self.host).unwrap().0
+        lease.judge(&self.host, lease.stored(&profile()).entry.as_ref()).unwrap()
     }
 
-    fn owner(&self) -> Option<Entry> {
-        self.lease(options(99.0)).standing(&self.host).unwrap().1
+    fn stored_entry(&self) -> Option<Entry> {
+        self.lease(options(99.0)).stored(&profile()).entry.clone()
     }
 
     fn force(&self, lease: &Lease) -> bool {
-        self.wins(lease, AcquireOptions { force: true, expected_owner: self.owner(), election: false })
+        self.wins(lease, AcquireOptions { force: true, expected_leader: self.stored_entry(), ..PLAINLY })
     }
 }
 
@@ -130,30 +113,30 @@ fn on_both_storages(test: impl Fn(&Machine)) {
 }
 
 fn owns(lease: &Lease) -> bool {
-    lease.owns(&key(), None).unwrap()
+    lease.owns(&profile(), None).unwrap()
 }
 
 #[test]
-fn a_live_owner_is_replaced_only_by_force_and_can_then_do_nothing() {
+fn a_live_leader_is_replaced_only_by_force_and_can_then_do_nothing() {
     on_both_storages(|machine| {
         let (old, next) = (machine.leader(1.0), machine.lease(options(2.0)));
-        assert!(!machine.wins(&next, AcquireOptions { force: true, ..Default::default() }));
+        assert!(!machine.wins(&next, AcquireOptions { force: true, ..PLAINLY }));
         assert!(machine.force(&next));
-        assert!(!owns(&old) && !old.refresh(&machine.host, None).unwrap());
-        assert!(!old.commit_if_owned(&machine.host, || panic!("it committed")).unwrap());
-        assert_eq!(old.release(&machine.host).unwrap().0, Standing::ActiveElsewhere);
+        assert!(!owns(&old) && !old.refresh(&machine.host, &profile(), UNFENCED, None).unwrap());
+        assert!(!old.confirm(&profile()).unwrap());
+        assert_eq!(old.release(&machine.host, &profile(), UNFENCED).unwrap().0, Standing::ActiveElsewhere);
         assert!(owns(&next));
     });
 }
 
 #[test]
-fn of_two_that_saw_the_same_dead_owner_one_wins_the_election() {
+fn of_two_that_saw_the_same_dead_leader_one_wins_the_election() {
     on_both_storages(|machine| {
         machine.leader(1.0);
         machine.host.dead_pid.set(1.0);
-        let seen = machine.owner();
+        let seen = machine.stored_entry();
         let elect = |pid| {
-            let election = AcquireOptions { election: true, expected_owner: seen.clone(), force: false };
+            let election = AcquireOptions { election: true, expected_leader: seen.clone(), ..PLAINLY };
             machine.wins(&machine.lease(options(pid)), election)
         };
         assert_eq!([elect(2.0), elect(3.0)], [true, false]);
@@ -168,7 +151,7 @@ fn a_heartbeat_lapses_just_past_the_limit_and_a_refresh_renews_it() {
             machine.host.now_ms.set(now_ms);
             assert_eq!(machine.standing(&follower), standing);
         }
-        assert!(leader.refresh(&machine.host, None).unwrap());
+        assert!(leader.refresh(&machine.host, &profile(), UNFENCED, None).unwrap());
         assert_eq!(machine.standing(&follower), Standing::ActiveElsewhere);
     });
 }
@@ -185,21 +168,17 @@ fn a_heartbeat_from_the_future_lapses_by_the_monotonic_clock_from_its_last_chang
         };
         assert_eq!([500.0, 600.0].map(is_stale_at), [false, false]);
         machine.host.now_ms.set(9001.0);
-        leader.refresh(&machine.host, None).unwrap();
+        leader.refresh(&machine.host, &profile(), UNFENCED, None).unwrap();
         assert_eq!([601.0, 701.0, 702.0].map(is_stale_at), [false, false, true]);
     });
 }
 
 #[test]
-fn within_a_process_only_a_later_generation_takes_over() {
+fn within_a_process_only_a_later_serial_takes_over() {
     on_both_storages(|machine| {
         machine.leader(1.0);
-        let reloaded =
-            |runtime_generation| machine.lease(LeaseOptions { runtime_generation, ..options(1.0) });
-        assert_eq!(
-            [0.0, 3.0, 2.0].map(|generation| machine.force(&reloaded(generation))),
-            [false, true, false]
-        );
+        let reloaded = |serial| machine.lease(LeaseOptions { serial, ..options(1.0) });
+        assert_eq!([0.0, 3.0, 2.0].map(|serial| machine.force(&reloaded(serial))), [false, true, false]);
     });
 }
 
@@ -208,17 +187,22 @@ fn an_instance_that_this_process_never_made_is_replaced_unless_the_pid_was_injec
     let machine = Machine::new(false);
     fs::write(machine.path(), r#"{"default":{"pid":1,"instanceId":"gone","runtimeGeneration":9}}"#).unwrap();
     assert!(!machine.force(&machine.lease(options(1.0))));
-    assert!(machine.force(&machine.lease(LeaseOptions { pid_is_injected: false, ..options(1.0) })));
+    assert!(machine.force(&machine.lease(LeaseOptions { is_simulated: false, ..options(1.0) })));
 }
 
 #[test]
 fn the_journal_outlasts_its_leader() {
     on_both_storages(|machine| {
-        machine.leader(1.0).release(&machine.host).unwrap();
-        assert_eq!(machine.owner(), None);
+        machine.leader(1.0).release(&machine.host, &profile(), UNFENCED).unwrap();
+        assert_eq!(machine.stored_entry(), None);
         let next = machine.lease(options(2.0));
-        next.acquire(&machine.host, &Session("/second"), &AcquireOptions::default()).unwrap();
-        assert_eq!(next.journal_path(&key()), Some("/first".into()));
+        assert!(
+            machine.wins(
+                &next,
+                AcquireOptions { create_journal_path: &|| Ok(Some("/second".into())), ..PLAINLY }
+            )
+        );
+        assert_eq!(next.stored(&profile()).journal_path, Some("/first".into()));
     });
 }
 
@@ -226,13 +210,16 @@ fn the_journal_outlasts_its_leader() {
 fn a_revoked_entry_can_be_retaken_however_many_writes_failed() {
     let machine = Machine::new(true);
     let lease = machine.leader(1.0);
-    let epoch = lease.owned_epoch(&key()).unwrap();
-    machine.host.refuses_renames.set(true);
-    assert!(lease.release(&machine.host).is_err());
-    assert!(!machine.wins(&lease, AcquireOptions::default()) && !owns(&lease));
-    machine.host.refuses_renames.set(false);
-    assert!(machine.wins(&lease, AcquireOptions::default()) && owns(&lease));
-    assert_ne!(lease.owned_epoch(&key()).unwrap(), epoch);
+    let epoch = lease.owned_epoch(&profile()).unwrap();
+    let failing = Publication {
+        rename: &|from: &Path, to: &Path| Err(calls::failure("EIO", "rename", &[from, to])),
+        ..UNFENCED
+    };
+    lease.revoke();
+    assert!(lease.release(&machine.host, &profile(), failing).is_err());
+    assert!(lease.acquire(&machine.host, &profile(), failing, &PLAINLY).is_err() && !owns(&lease));
+    assert!(machine.wins(&lease, PLAINLY) && owns(&lease));
+    assert_ne!(lease.owned_epoch(&profile()).unwrap(), epoch);
 }
 
 #[test]
@@ -241,24 +228,32 @@ fn an_older_releases_leader_blocks_without_giving_out_its_secret() {
         let older = Machine::new(false);
         older.leader(1.0);
         let lease = machine.lease(LeaseOptions { legacy_path: Some(older.path()), ..options(2.0) });
-        let refusal = lease.acquire(&machine.host, &Session(""), &AcquireOptions::default());
-        let Ok(Acquisition::Lost { lock }) = refusal else { panic!("it was not refused") };
-        assert!(lock.has_only(&["pid", "cwd", "instanceId", "heartbeatMs"]));
+        let refusal = lease.acquire(&machine.host, &profile(), UNFENCED, &PLAINLY);
+        let Ok(Acquisition::RefusedByOlderRelease(leader)) = refusal else { panic!("it was not refused") };
+        let who = r#"{"pid":1,"cwd":"/app","instanceId":"instance 1","heartbeatMs":0}"#;
+        assert_eq!(crate::json::to_compact(&leader).unwrap(), who);
         machine.host.dead_pid.set(1.0);
-        assert!(machine.wins(&lease, AcquireOptions::default()));
+        assert!(machine.wins(&lease, PLAINLY));
     });
 }
 
 #[test]
-fn only_the_owner_publishes_a_section() {
-    let machine = Machine::new(true);
-    let publishes = |lease: &Lease| {
-        lease
-            .publish_if_owned(&machine.host, &"runtime".into(), |_, _| true, UNFENCED, |_| Ok(section("1")))
-            .unwrap()
-    };
-    let (old, next) = (machine.leader(1.0), machine.lease(options(2.0)));
-    assert_eq!([publishes(&old), publishes(&next)], [true, false]);
-    machine.force(&next);
-    assert_eq!([publishes(&old), publishes(&next)], [false, true]);
+fn without_heartbeats_a_refresh_has_nothing_to_write_and_only_proof_deposes_a_live_leader() {
+    on_both_storages(|machine| {
+        let lease = |pid| machine.lease(LeaseOptions { writes_heartbeats: false, ..options(pid) });
+        let (leader, follower) = (lease(1.0), lease(2.0));
+        assert!(machine.wins(&leader, PLAINLY));
+        machine.host.now_ms.set(1e9);
+        assert!(leader.is_up_to_date(&machine.host, &profile(), None).unwrap());
+        assert_eq!(machine.standing(&follower), Standing::ActiveElsewhere);
+        let other_term = Entry { runtime_generation: Default::default(), ..machine.stored_entry().unwrap() };
+        let elect = |unresponsive_leader| {
+            let expected_leader = machine.stored_entry();
+            machine.wins(
+                &follower,
+                AcquireOptions { election: true, expected_leader, unresponsive_leader, ..PLAINLY },
+            )
+        };
+        assert_eq!([None, Some(other_term), machine.stored_entry()].map(elect), [false, false, true]);
+    });
 }

@@ -1,5 +1,4 @@
 /** The polling runtime's methods. `machine.ts` has its states, and is the place to start reading. */
-import { TelegramRuntimeStateError } from "../../errors.js";
 import type { TelegramLockContext } from "../types.js";
 import { scheduleAutoStart } from "./auto-start.js";
 import { yieldToConflict } from "./conflict.js";
@@ -12,17 +11,6 @@ import type {
   TelegramLockedPollingRuntime,
   TelegramLockedPollingRuntimeDeps,
 } from "./types.js";
-
-/**
- * Ties the host's polling to the lease: it starts only with the lease, renews it while it runs, and
- * stops when it is lost. The timers do not keep the process alive.
- */
-export function createTelegramLockedPollingRuntime<TContext extends TelegramLockContext>(
-  deps: TelegramLockedPollingRuntimeDeps<TContext>,
-): TelegramLockedPollingRuntime<TContext> {
-  const rejectsElection = (error: unknown) => error instanceof TelegramRuntimeStateError;
-  return createPollingRuntime({ namesAutoStartMode: true, rejectsElection }, deps);
-}
 
 export function createPollingRuntime<TContext extends TelegramLockContext>(
   rules: PollingRules,

@@ -6,8 +6,8 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::error::Error;
+use crate::faults::Host;
 use crate::file::damaged;
-use crate::state::tests::TestHost;
 use crate::threads::bindings::List;
 use crate::threads::tests::{NOW_MS, after, clock, entry, parsed, target, threads, upsert};
 
@@ -109,7 +109,7 @@ fn a_load_that_read_before_a_recovery_note_does_not_undo_it() {
     store.change(Change::Put(List::Provisions, attempt.clone()));
     persist(&store);
     store.read().unwrap();
-    assert!(store.record_recovery(&TestHost::default(), &attempt, entry(7, "{}").get("target")).unwrap());
+    assert!(store.record_recovery(&Host, &attempt, entry(7, "{}").get("target")).unwrap());
     store.adopt(0, &clock).unwrap();
     assert_eq!(Target::of(&store.bindings().list(List::Provisions)[0]), target(7));
 }

@@ -1,0 +1,79 @@
+/** From a lock runtime's options to what the native lease takes. */
+import type { LeaseCallbacks, LeaseSettings } from "../binding.js";
+import { isProcessAlive } from "./entries.js";
+import type { Host } from "./host.js";
+import { isCanonical } from "./state.js";
+import type { TelegramLockRuntimeOptions } from "./types.js";
+
+/** The type of each option, and so the list of those that are known. */
+export const OPTION_TYPES = {
+  key: "string function",
+  locksPath: "string",
+  statePath: "string",
+  statePublication: "object",
+  stateTransaction: "function",
+  assertStateAuthority: "function",
+  legacyLocksPath: "string",
+  pid: "number",
+  isProcessAlive: "function",
+  instanceId: "string",
+  busSocketPath: "string",
+  busSecret: "string",
+  getNowMs: "function",
+  mintLeaderEpoch: "function",
+  runtimeGeneration: "number",
+  staleHeartbeatMs: "number",
+  createJournalPath: "function",
+} satisfies Record<keyof TelegramLockRuntimeOptions, string>;
+
+/** The last serial given to a runtime. It outlives a reload, and a TypeScript copy in this process shares it. */
+const shared = globalThis as { __piTelegramLockRuntimeGeneration__?: number };
+
+function lastSerial(): number {
+  const last = shared.__piTelegramLockRuntimeGeneration__;
+  return last !== undefined && Number.isSafeInteger(last) ? last : 0;
+}
+
+function allocateSerial(): number {
+  return (shared.__piTelegramLockRuntimeGeneration__ = Math.max(Date.now(), lastSerial() + 1));
+}
+
+export function leaseSettings(host: Host, options: TelegramLockRuntimeOptions): LeaseSettings {
+  for (const [name, types] of Object.entries(OPTION_TYPES)) {
+    const value = options[name as keyof typeof OPTION_TYPES] ?? undefined;
+    // A state's path is judged by each call that uses it, as the host judges it.
+    if (value === undefined || name === "statePath" || types.includes(typeof value)) continue;
+    throw new TypeError(`The option ${name} must be of type ${types.replace(" ", " or ")}.`);
+  }
+  const { statePath, locksPath } = options;
+  if (statePath && locksPath)
+    throw new host.StateError("invalid", "Telegram transport must select one storage identity.");
+  // Writes refuse a state whose path is not canonical, and reads must find no leader there.
+  const readableStatePath = statePath && (isCanonical(statePath) ? statePath : "");
+  return {
+    path: statePath ? readableStatePath! : (locksPath ?? host.resolvePath("resolveTelegramOwnersPath")()),
+    isState: !!statePath,
+    pid: options.pid ?? undefined,
+    isSimulated: (options.pid ?? options.isProcessAlive ?? undefined) !== undefined,
+    instanceId: options.instanceId ?? undefined,
+    busSocketPath: options.busSocketPath ?? undefined,
+    busSecret: options.busSecret ?? undefined,
+    serial: options.runtimeGeneration ?? allocateSerial(),
+    writesHeartbeats: host.generation.heartbeats,
+    staleHeartbeatMs: options.staleHeartbeatMs ?? undefined,
+    legacyPath: options.legacyLocksPath || undefined,
+  };
+}
+
+export function leaseCallbacks(host: Host, options: TelegramLockRuntimeOptions): LeaseCallbacks {
+  const nowMs = options.getNowMs ?? Date.now;
+  const isAlive =
+    options.isProcessAlive ?? ((pid) => (host.isProcessAlive?.(pid) ?? true) && isProcessAlive(pid));
+  return {
+    nowMs: () => Number(nowMs()),
+    monotonicMs: () => performance.now(),
+    isAlive: (pid) => !!isAlive(pid),
+    mintEpoch: () => options.mintLeaderEpoch?.() ?? null,
+    mayHaveAllocated: (serial) => serial >= Math.floor(performance.timeOrigin) && serial <= lastSerial(),
+  };
+}

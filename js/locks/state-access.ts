@@ -1,0 +1,47 @@
+/**
+ * The state access of pi-telegram 0.59.3. An operator can cut an agent folder over to the host's kernel lease,
+ * which our guard does not exclude. From the moment that its folder is seen, the host's own access does the locking.
+ */
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { native } from "../addon.js";
+import type { Host } from "./host.js";
+import { isCanonical, withStateGuard } from "./state.js";
+import type { TelegramRuntimeStateAccess } from "./types.js";
+
+function cutoverFolderOf(agentDir: string): string {
+  if (isCanonical(agentDir) && !agentDir.includes("\0"))
+    return join(realpathSync(agentDir), "telegram-kernel-cutover");
+  throw new Error("Telegram runtime cutover requires an exact absolute agent directory.");
+}
+
+export function createStateAccess(host: Host, agentDir: string): TelegramRuntimeStateAccess {
+  let folder: string | undefined;
+  let hasSeenFolder = false;
+  let hostAccess: TelegramRuntimeStateAccess | undefined;
+
+  /** The host's own access, once there has been a cutover. */
+  function afterCutover(): TelegramRuntimeStateAccess | undefined {
+    hasSeenFolder ||= native.mayExist((folder ??= cutoverFolderOf(agentDir)));
+    if (!hasSeenFolder) return undefined;
+    const create = host.original?.createTelegramRuntimeStateAccess as
+      ((agentDir: string) => TelegramRuntimeStateAccess) | undefined;
+    if (create) return (hostAccess ??= create(agentDir));
+    throw new Error(
+      `${folder} asks for the kernel lease, which needs pi-telegram's own locks module as the \`original\` port.`,
+    );
+  }
+
+  return {
+    transact(path, operation, options) {
+      const access = afterCutover();
+      if (access) return access.transact(path, operation, options);
+      const unlessCutOver = () => {
+        if (afterCutover()) throw new Error("Telegram runtime cutover began during legacy admission.");
+        return operation();
+      };
+      return withStateGuard(host, path, unlessCutOver, options);
+    },
+    assertAuthority: (path) => afterCutover()?.assertAuthority(path),
+  };
+}
