@@ -1,22 +1,26 @@
 // Built from src/ by `npm run build`.
 type FilePath = string
 type Lenient<T> = T | undefined
+type Epoch = number | string
+type Shallow = unknown
 type Scalar = unknown
 type Wire = string
 
 export declare class Lease {
-  /** `state_is_canonical` is given for the version-2 state, and left out for owners.json. */
-  constructor(host: object, path: FilePath, stateIsCanonical: boolean | undefined | null, options: Wire)
-  acquire(host: object, context: unknown, force: boolean, election: boolean, expectedOwner: Array<Scalar>): Wire
-  release(host: object): Wire
-  state(host: object): Wire
-  statusLabel(host: object): string
-  journalPath(key: string): Scalar
-  owns(host: object, key: string, context: unknown): boolean
-  ownedEpoch(host: object, key: string): Scalar
-  refresh(host: object, context: unknown): boolean
-  commitIfOwned(host: object): boolean
-  publishIfOwned(host: object, section: Scalar, scope: Wire): boolean
+  constructor(settings: LeaseSettings)
+  acquire(createError: CreateError, callbacks: LeaseCallbacks, profile: string, publication: PublicationCallbacks, request: AcquireRequest): AcquireOutcome
+  refresh(createError: CreateError, callbacks: LeaseCallbacks, profile: string, publication: PublicationCallbacks, cwd?: Ask | undefined | null): boolean
+  release(createError: CreateError, callbacks: LeaseCallbacks, profile: string, publication: PublicationCallbacks): LeaseState
+  confirm(createError: CreateError, profile: string): boolean
+  isUpToDate(createError: CreateError, callbacks: LeaseCallbacks, profile: string, cwd?: Ask | undefined | null): boolean
+  state(createError: CreateError, callbacks: LeaseCallbacks, profile: string): LeaseState
+  owns(createError: CreateError, profile: string, cwd?: Ask | undefined | null): boolean
+  ownedEpoch(createError: CreateError, profile: string): Lenient<Epoch>
+  storedEntry(profile: string): Lenient<Entry>
+  journalPath(profile: string): Lenient<string>
+  heldEntry(profile: string): Lenient<Entry>
+  revoke(): void
+  isRevoked(): boolean
 }
 
 /** Records are handed out by position, and JavaScript keeps a copy of each until it changes. */
@@ -61,9 +65,30 @@ export declare class ThreadStore {
   dropStaged(): void
 }
 
+export interface AcquireOutcome {
+  ok: boolean
+  /** An entry that was read has a key for each member. One that was made is JSON, with only those that it has. */
+  lock: Entry | string
+  replacedStale?: boolean
+}
+
+/** See `AcquireOptions` in `src/lease`. */
+export interface AcquireRequest {
+  cwd: Ask
+  createJournalPath: Ask
+  force: boolean
+  election: boolean
+  expectedLeader?: Shallow
+  unresponsiveLeader?: Shallow
+}
+
 export declare function adoptUnprofiled(host: object, key: string): void
 
+export type Ask = () => string | null
+
 export declare function birthIdentity(host: object, pid: number): Scalar
+
+export type Boundary = 'before-write' | 'after-write-before-rename' | 'after-rename'
 
 export declare function chooseName(host: object, slot: Scalar, entropy: Scalar): Scalar
 
@@ -78,7 +103,19 @@ export declare function displayName(name: Scalar, slot: Scalar): Scalar
 
 export declare function encodeOwnerLock(host: object, record: Wire): string
 
-export declare function entryKeys(): Array<string>
+/** Says who leads. It can take no new member: from 0.52, pi-telegram takes one for damage and resets the state. */
+export interface Entry {
+  pid: number
+  cwd: Lenient<string>
+  instanceId: Lenient<string>
+  heartbeatMs: Lenient<number>
+  leaderEpoch: Lenient<Epoch>
+  /** The runtime's serial. It orders the runtimes of one process, so that a reload can replace an older one. */
+  runtimeGeneration: Lenient<number>
+  busSocketPath: Lenient<string>
+  busSecret: Lenient<string>
+  journalPath?: string
+}
 
 /** `causes` has at most one item, except in an `aggregate`. */
 export type Failure =
@@ -86,6 +123,7 @@ export type Failure =
   | { kind: 'system'; code: string; syscall: string; path?: string; dest?: string }
   | { kind: 'syntax'; text: string }
   | { kind: 'state'; code: StateCode; message: string; causes: Array<Failure> }
+  | { kind: 'guard'; path: string; reason: GuardFlaw; phase: GuardPhase; message: string; causes: Array<Failure> }
   | { kind: 'aggregate'; message: string; causes: Array<Failure> }
   | { kind: 'range'; message: string }
   | { kind: 'type'; message: string }
@@ -109,9 +147,21 @@ export interface FolderReport {
   findings: Array<Finding>
 }
 
-export declare function formatEntry(host: object, pid: Scalar, cwd: Scalar): string
+/** See `GuardHost` in `src/guard`. */
+export interface GuardCallbacks {
+  wallClockMs: () => number
+  isReclaiming: (arg: string) => boolean
+  setReclaiming: (arg0: string, arg1: boolean) => void
+}
+
+export type GuardFlaw = 'invalid-layout' | 'invalid-owner' | 'unavailable-owner'
 
 export type GuardHolder = 'alive' | 'dead' | 'suspect' | 'unknown' | 'barrier'
+
+/** The guards that a writer of the file at `path` must hold, outermost first. */
+export declare function guardPathsFor(createError: CreateError, path: FilePath): Array<FilePath>
+
+export type GuardPhase = 'acquire' | 'release'
 
 export interface GuardReport {
   path: string
@@ -120,17 +170,24 @@ export interface GuardReport {
   ageMs?: number
 }
 
+export interface GuardSettings {
+  attempts?: number
+  retryDelayMs?: number
+  publishRename?: RenameHook
+  recoveryRename?: RenameHook
+  recoverAbandoned: boolean
+  isStrict: boolean
+  /** Whether a missing folder is made for this user only. */
+  privateFolder: boolean
+}
+
 export declare function identityName(name: string): string
 
 export declare function inspectAgentFolder(folder: FilePath, staleHeartbeatMs: number): FolderReport
 
-export declare function isProcessAlive(pid: Scalar): boolean
+export declare function isProcessAlive(pid: number): boolean
 
-/**
- * A bit for each member that parsing keeps; none if the members make no entry. Parsing looks only at
- * their kinds, so those are all that is sent: two bits each, as `js/locks/entries.ts` numbers them.
- */
-export declare function keptEntryMembers(kinds: number): number
+export declare function isSameTerm(one: Shallow, other: Shallow): boolean
 
 export interface LeaderReport {
   pid: number
@@ -142,7 +199,41 @@ export interface LeaderReport {
   addonVersion?: string
 }
 
-export declare function mutateSection(host: object, path: FilePath, isCanonical: boolean, profile: Scalar, section: Scalar): void
+/** See `LeaseHost` in `src/lease`. */
+export interface LeaseCallbacks {
+  nowMs: () => number
+  monotonicMs: () => number
+  isAlive: (arg: number) => boolean
+  mintEpoch: () => Epoch | null
+  mayHaveAllocated: (arg: number) => boolean
+}
+
+/** See `LeaseOptions` in `src/lease`. */
+export interface LeaseSettings {
+  path: FilePath
+  /** Whether the file is the version-2 state, and not owners.json. */
+  isState: boolean
+  pid?: number
+  isSimulated: boolean
+  instanceId?: string
+  busSocketPath?: string
+  busSecret?: string
+  serial: number
+  writesHeartbeats: boolean
+  staleHeartbeatMs?: number
+  legacyPath?: FilePath
+}
+
+export interface LeaseState {
+  kind: Standing
+  lock?: Entry
+}
+
+/** False only if it is certain that nothing is at `path`. */
+export declare function mayExist(path: FilePath): boolean
+
+/** `reduce` returns the section's next value as JSON that is indented by two, or nothing to remove it. */
+export declare function mutateSection(createError: CreateError, path: FilePath, profile: string, section: Section, publication: PublicationCallbacks, reduce: (arg: Array<SectionText>) => string | null): void
 
 export declare function nameValidationError(name: string): Scalar
 
@@ -167,6 +258,10 @@ export declare function ownerLockHolderIsAlive(host: object, record: Wire): bool
 
 export declare function parseApiId(value: Scalar): Scalar
 
+export declare function parseEntry(value: Shallow): Entry | null
+
+export declare function parseJournalPath(value: Shallow): string | null
+
 export declare function parseOwnerLock(text: string): Wire
 
 export interface ProfileReport {
@@ -175,7 +270,12 @@ export interface ProfileReport {
   threads: Array<ThreadReport>
 }
 
-export declare function readJournalPath(member: Scalar): Scalar
+/** See `Publication` in `src/state`. */
+export interface PublicationCallbacks {
+  fence: () => unknown
+  onBoundary?: (arg: Boundary) => unknown
+  rename?: RenameHook
+}
 
 export declare function readOwnerLock(host: object, directory: FilePath): Wire
 
@@ -183,9 +283,12 @@ export declare function readOwnerLock(host: object, directory: FilePath): Wire
 export declare function readOwners(path: FilePath): string | null
 
 /** The text of a well-formed state. */
-export declare function readState(host: object, path: FilePath, isCanonical: boolean): string
+export declare function readState(createError: CreateError, path: FilePath): string
 
-export declare function renameWithRetry(host: object, from: FilePath, to: FilePath, attempts?: number | undefined | null, retryDelayMs?: number | undefined | null): boolean
+/** A caller's stand-in for `fs.renameSync`. */
+export type RenameHook = (arg0: FilePath, arg1: FilePath) => unknown
+
+export declare function renameWithRetry(createError: CreateError, from: FilePath, to: FilePath, hook?: RenameHook | undefined | null, attempts?: number | undefined | null, retryDelayMs?: number | undefined | null): boolean
 
 export interface Repair {
   path: string
@@ -195,7 +298,10 @@ export interface Repair {
 
 export declare function repairAgentFolder(folder: FilePath, staleHeartbeatMs: number): Array<Repair>
 
-export declare function resetDamagedState(host: object, path: FilePath, isCanonical: boolean): boolean
+/** Throws unless these name a section of a profile. */
+export declare function requireSection(createError: CreateError, profile: Shallow, section: Shallow): void
+
+export declare function resetDamagedState(createError: CreateError, path: FilePath, isValid: (arg0: string, arg1: Array<SectionText>) => boolean, fence: () => unknown): boolean
 
 export declare function restoreHandoff(host: object, owner: Wire, nowMs: number, handoff: Wire): Wire
 
@@ -213,9 +319,20 @@ export declare function saysTopicIsGone(message: string): boolean
 
 export declare function saysTopicsAreUnavailable(message: string): boolean
 
+export type Section = 'transport' | 'workspace' | 'admission' | 'runtime'
+
+export interface SectionText {
+  name: Section
+  text: string
+}
+
 export declare function settlePredecessor(host: object, owner: Wire, nowMs: number, record: Wire): string
 
+export type Standing = 'inactive' | 'active-here' | 'active-elsewhere' | 'stale'
+
 export type StateCode = 'invalid' | 'authority-changed' | 'publication-unknown'
+
+export declare function stateGuardPath(path: FilePath): FilePath
 
 export type StoreLayout = 'owners' | 'state'
 
@@ -242,6 +359,6 @@ export declare function titleForName(template: string, name: string, slot: Scala
 
 export declare function topicTitle(template: string, instanceId: Scalar, profileKey: Scalar, name: Scalar, slot: Scalar): string
 
-export declare function withGuard(host: object, path: FilePath, attempts?: number | undefined | null, retryDelayMs?: number | undefined | null): unknown
+export declare function withGuard(createError: CreateError, callbacks: GuardCallbacks, path: FilePath, settings: GuardSettings, operation: () => unknown): unknown
 
-export declare function writeOwners(host: object, path: FilePath, text: string): void
+export declare function writeOwners(createError: CreateError, path: FilePath, text: string): void
