@@ -3,15 +3,12 @@
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
 import { messageOf } from "../errors.js";
-import { type Command, hasCode, type Invocation } from "./command.js";
-import { doctor } from "./commands/doctor.js";
-import { restore } from "./commands/restore.js";
-import { status } from "./commands/status.js";
-import { swap } from "./commands/swap.js";
+import { type Command, COMMANDS, type Invocation } from "./commands.js";
+import { terminalCommand, terminalContext } from "./installs/context.js";
+import { hasCode } from "./installs/files.js";
 import { print, printError, table } from "./terminal.js";
 
 const PROGRAM = "pi-telegram-native";
-const COMMANDS = new Map<string, Command>(Object.entries({ swap, restore, status, doctor }));
 
 class UsageError extends Error {}
 
@@ -24,7 +21,7 @@ function overview(): string[] {
       [...COMMANDS].map(([name, { summary }]) => [name, summary]),
     ),
     "",
-    `Run "${PROGRAM} <command> --help" for its options, or "${PROGRAM} --version".`,
+    "Each command has --help, and --version prints the version.",
   ];
 }
 
@@ -50,7 +47,9 @@ function parse(name: string, command: Command, args: string[]): Invocation {
     if (token.kind !== "option") continue;
     const flag = token.rawName === "-h" ? "help" : token.name;
     if (flag !== "help" && !Object.hasOwn(command.flags, flag)) {
-      throw new UsageError(`${name} has no option "${token.rawName}". See "${PROGRAM} ${name} --help".`);
+      throw new UsageError(
+        `${name} has no option "${token.rawName}". See: ${terminalCommand(name, "--help")}`,
+      );
     }
     if (token.value !== undefined) throw new UsageError(`${token.rawName} takes no value.`);
     flags.add(flag);
@@ -67,7 +66,7 @@ async function main([name = "--help", ...args]: string[]): Promise<boolean> {
   const command = COMMANDS.get(name);
   if (command) {
     const invocation = parse(name, command, args);
-    if (!invocation.flags.has("help")) return command.run(invocation);
+    if (!invocation.flags.has("help")) return command.run(terminalContext(), invocation);
     print(help(name, command));
   } else if (name === "--help" || name === "-h" || name === "help") print(overview());
   else if (name === "--version") print(version);

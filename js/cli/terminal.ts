@@ -4,7 +4,7 @@
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
 /** Spells unprintable characters as `\u001b`, which is also their spelling in JSON. */
-function printable(text: string): string {
+export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
@@ -45,8 +45,8 @@ export function table(header: string[], body: string[][]): string[] {
 
 /** A path as one word of a command that the user may paste into a shell. */
 export function shellWord(path: string): string {
-  if (process.platform === "win32") return `"${path}"`;
-  return /^[\w./@-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+  if (/^\w[\w.-]*$|^[/-][\w./@-]+$/.test(path)) return path;
+  return process.platform === "win32" ? `"${path}"` : `'${path.replaceAll("'", "'\\''")}'`;
 }
 
 export function duration(ms: number): string {

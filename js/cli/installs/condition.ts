@@ -1,20 +1,9 @@
-/** What a swap has left in an install, and what that amounts to. */
-import { existsSync, lstatSync } from "node:fs";
-import { join } from "node:path";
-import { listIfPresent, readFields, readIfPresent, sha256 } from "./files.js";
-import type { Install } from "./find.js";
-import {
-  ADDON_FOLDER,
-  ALL_MODULES,
-  LIBRARY_FILE,
-  MANIFEST_FILE,
-  type Manifest,
-  modulesOf,
-  originalOf,
-  SHIM_MARK,
-  WORK_FOLDER_PREFIX,
-} from "./layout.js";
-import { rememberedInstalls } from "./receipts.js";
+/** What the traces of a swap amount to. */
+import { dirname, join } from "node:path";
+import { readFields, readIfPresent, realPathOf, sha256 } from "./files.js";
+import type { Install } from "./install.js";
+import { ADDON_FOLDER, ALL_MODULES, MANIFEST_FILE, type Manifest, swappedFilesOf } from "./layout.js";
+import { tracesIn } from "./traces.js";
 
 export type Condition =
   | "original"
@@ -26,43 +15,9 @@ export type Condition =
   /** The addon's files are not the ones that the swap wrote. Pi runs the original. */
   | "damaged"
   /** A shim has lost the original module beside it, so Pi cannot load the extension. */
-  | "broken";
-
-function isShim(content: Buffer | undefined): boolean {
-  return content?.toString("utf8", 0, SHIM_MARK.length) === SHIM_MARK;
-}
-
-/** A folder of that name could be the user's own, such as a clone of this project. */
-function isOurFolder(folder: string): boolean {
-  if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return false;
-  const names = listIfPresent(folder);
-  return (
-    names.includes(MANIFEST_FILE) || names.every((name) => name === LIBRARY_FILE || name.endsWith(".node"))
-  );
-}
-
-/** Paths from the install's root. */
-export interface Traces {
-  shims: string[];
-  shimsWithoutOriginal: string[];
-  /** Kept originals whose shim is gone, or was never written. */
-  spareOriginals: string[];
-  hasAddon: boolean;
-  workFolders: string[];
-}
-
-export function tracesIn(root: string): Traces {
-  const files = ALL_MODULES.map((module) => module.file);
-  const shims = files.filter((file) => isShim(readIfPresent(join(root, file))));
-  const withOriginal = files.filter((file) => existsSync(join(root, originalOf(file))));
-  return {
-    shims,
-    shimsWithoutOriginal: shims.filter((file) => !withOriginal.includes(file)),
-    spareOriginals: withOriginal.filter((file) => !shims.includes(file)).map(originalOf),
-    hasAddon: isOurFolder(join(root, ADDON_FOLDER)),
-    workFolders: listIfPresent(root).filter((name) => name.startsWith(WORK_FOLDER_PREFIX)),
-  };
-}
+  | "broken"
+  /** The user may not read its modules. */
+  | "unreadable";
 
 export function readManifest(root: string): Partial<Manifest> {
   return readFields(join(root, ADDON_FOLDER, MANIFEST_FILE));
@@ -75,17 +30,35 @@ function isAddonIntact(root: string, manifest: Partial<Manifest>): boolean {
   return sums.length > 0 && sums.every(matches);
 }
 
-export function conditionOf({ root, version }: Install): Condition {
-  const traces = tracesIn(root);
-  if (traces.shimsWithoutOriginal.length > 0) return "broken";
-  if (!traces.hasAddon && traces.workFolders.length > 0) return "interrupted";
-  if (traces.shims.length === 0) {
-    const wasSwapped =
-      traces.hasAddon || traces.spareOriginals.length > 0 || rememberedInstalls().includes(root);
-    return wasSwapped ? "reverted" : "original";
-  }
+/** Whether every shim and the addon are in place, for this release of the host. */
+export function isSwapWhole({ root, version }: Install): boolean {
+  const { shims, shimsWithoutOriginal } = tracesIn(root);
   const manifest = readManifest(root);
-  if (!isAddonIntact(root, manifest)) return "damaged";
-  const isWhole = modulesOf(version)?.every((module) => traces.shims.includes(module.file));
-  return isWhole && manifest.hostVersion === version ? "swapped" : "reverted";
+  return (
+    manifest.hostVersion === version &&
+    shimsWithoutOriginal.length === 0 &&
+    swappedFilesOf(manifest).every((file) => shims.includes(file)) &&
+    isAddonIntact(root, manifest)
+  );
+}
+
+/** `wasSwapped` comes from the install's record, since an update may leave no trace. */
+export function conditionOf(install: Install, wasSwapped = false): Condition {
+  const { root } = install;
+  try {
+    if (isSwapWhole(install)) return "swapped";
+    const { shims, shimsWithoutOriginal, spares, hasAddon, workFolders } = tracesIn(root);
+    if (shimsWithoutOriginal.length > 0) return "broken";
+    if (workFolders.length > 0) return "interrupted";
+    if (shims.length > 0) return isAddonIntact(root, readManifest(root)) ? "reverted" : "damaged";
+    return hasAddon || spares.length > 0 || wasSwapped ? "reverted" : "original";
+  } catch {
+    return "unreadable";
+  }
+}
+
+/** A shim finds the addon from its own real path, so it cannot work in a folder that is linked in. */
+export function linkedFolderIn(root: string): string | undefined {
+  const folders = ALL_MODULES.map(({ file }) => join(root, dirname(file)));
+  return folders.find((folder) => (realPathOf(folder) ?? folder) !== folder);
 }

@@ -1,59 +1,36 @@
-/** Finds pi-telegram in the places where Pi installs it. */
-import { existsSync, realpathSync } from "node:fs";
+/** Which installs a command works on. */
 import { join, resolve } from "node:path";
-import { agentFolderCandidates, agentFolders } from "./agent.js";
-import { listIfPresent, readFields } from "./files.js";
+import type { Context } from "./context.js";
+import { findGlobalInstalls } from "./global.js";
+import { distinct, type Install, installAt } from "./install.js";
 import { HOST_PACKAGE } from "./layout.js";
-import { rememberedInstalls } from "./receipts.js";
+import { findLocalInstalls } from "./local.js";
+import { placesSwapped } from "./records.js";
 
-export interface Install {
-  /** The real path of the package's folder. */
-  root: string;
-  version: string;
+/** The installs that Pi would load. */
+export async function findPiInstalls(context: Context): Promise<Install[]> {
+  return distinct([...findLocalInstalls(context), ...(await findGlobalInstalls(context))]);
 }
 
-const KIT_PACKAGE = "@llblab/pi-kit";
-// `git/<host>/<owner>/<repository>`, with room for subgroups. The limit also ends a loop of links.
-const GIT_DEPTH = 6;
-
-function installAt(folder: string): Install | undefined {
-  const { name, version } = readFields(join(folder, "package.json"));
-  if (name !== HOST_PACKAGE) return undefined;
-  return { root: realpathSync(folder), version: typeof version === "string" ? version : "unknown" };
-}
-
-function packagesBelow(folder: string, depth: number): string[] {
-  if (existsSync(join(folder, "package.json"))) return [folder];
-  if (depth === 0 || existsSync(join(folder, ".git"))) return [];
-  return listIfPresent(folder).flatMap((name) => packagesBelow(join(folder, name), depth - 1));
-}
-
-function candidatesIn(base: string): string[] {
-  const packages = [
-    ...[HOST_PACKAGE, KIT_PACKAGE].map((name) => join(base, "npm", "node_modules", name)),
-    ...packagesBelow(join(base, "git"), GIT_DEPTH),
-    ...listIfPresent(join(base, "extensions")).map((name) => join(base, "extensions", name)),
-  ];
-  return packages.flatMap((folder) => [folder, join(folder, "node_modules", HOST_PACKAGE)]);
-}
-
-/** The install in `directory`, or without one all that can be found, which may be none. */
-export function findInstalls(directory: string | undefined): Install[] {
-  if (directory !== undefined) {
-    const install = installAt(directory);
-    if (install) return [install];
-    throw new Error(
-      `${resolve(directory)} is not a pi-telegram install: no package.json there names ${HOST_PACKAGE}.`,
-    );
+/** The install in `directory`. Without one, Pi's installs and all that were swapped, which may be none. */
+export async function findInstalls(context: Context, directory?: string): Promise<Install[]> {
+  const found = await findPiInstalls(context);
+  if (directory === undefined) {
+    return distinct([...found, ...placesSwapped(context).flatMap((place) => installAt(place) ?? [])]);
   }
-  const candidates = [...[...agentFolders(), resolve(".pi")].flatMap(candidatesIn), ...rememberedInstalls()];
-  const installs = candidates.flatMap((folder) => installAt(folder) ?? []);
-  return [...new Map(installs.map((install) => [install.root, install])).values()];
+  const named = installAt(directory);
+  if (named) return [found.find(({ root }) => root === named.root) ?? named];
+  throw new Error(
+    `${resolve(directory)} is not a pi-telegram install: no package.json there names ${HOST_PACKAGE}.`,
+  );
 }
 
-export function requireInstalls(directory: string | undefined): Install[] {
-  const installs = findInstalls(directory);
+export async function requireInstalls(context: Context, directory?: string): Promise<Install[]> {
+  const installs = await findInstalls(context, directory);
   if (installs.length > 0) return installs;
-  const places = [...agentFolderCandidates(), resolve(".pi")].join(", ");
-  throw new Error(`No pi-telegram install was found under ${places}. Give its folder as DIR.`);
+  const project = context.project ? join(context.project, ".pi") : "a project that Pi trusts";
+  throw new Error(
+    `No pi-telegram install was found under ${context.agentFolders.join(", ")} or ${project}. ` +
+      "Give its folder after the command.",
+  );
 }

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { version as addonVersion } from "../../../package.json";
 import { messageOf } from "../../errors.js";
-import { conditionOf, readManifest } from "../installs/condition.js";
+import { isSwapWhole, readManifest } from "../installs/condition.js";
 import { readIfPresent, sha256 } from "../installs/files.js";
-import type { Install } from "../installs/find.js";
+import type { Install } from "../installs/install.js";
 import {
   ADDON_FOLDER,
   type HostModule,
@@ -19,7 +19,6 @@ import { listValueExports, type ValueExport } from "./exports.js";
 import type { Payload } from "./payload.js";
 import { portFilesOf, renderShim } from "./shim.js";
 import { undoableTracesIn } from "./undo.js";
-import { requireWritable } from "./work-folder.js";
 
 export interface Replacement extends HostModule {
   original: Buffer;
@@ -83,7 +82,7 @@ export async function planSwap(install: Install, payload: Payload): Promise<Swap
   const { root, version } = install;
   const modules = modulesOf(version);
   if (!modules) throw unsupported(`This is pi-telegram ${version}`);
-  const { shims, hasAddon, workFolders } = undoableTracesIn(root);
+  const { shims, hasAddon } = undoableTracesIn(root);
   if (!hasAddon && existsSync(join(root, ADDON_FOLDER))) {
     throw new Error(`${join(root, ADDON_FOLDER)} was not made by a swap. Move it out of the way.`);
   }
@@ -97,14 +96,8 @@ export async function planSwap(install: Install, payload: Payload): Promise<Swap
     originals: Object.fromEntries(replacements.map(({ file, original }) => [file, sha256(original)])),
   };
   const isAlreadyDone =
-    conditionOf(install) === "swapped" &&
-    workFolders.length === 0 &&
+    isSwapWhole(install) &&
     isDeepStrictEqual(readManifest(root), manifest) &&
     replacements.every(({ file, shim }) => readIfPresent(join(root, file))?.toString() === shim);
-  if (!isAlreadyDone)
-    requireWritable(
-      root,
-      modules.map(({ file }) => file),
-    );
   return { install, replacements, addonFiles: payload.files, manifest, isAlreadyDone, notes: [] };
 }

@@ -1,25 +1,37 @@
 /** Takes a swap out of an install, from any state that a swap, a kill or an update can leave. */
-import { renameSync, rmSync } from "node:fs";
+import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { type Traces, tracesIn } from "../installs/condition.js";
+import { namesIn } from "../installs/files.js";
 import { ADDON_FOLDER, originalOf } from "../installs/layout.js";
-import { removeTree } from "./work-folder.js";
+import { findImporter, type Traces, tracesIn } from "../installs/traces.js";
+import { discard } from "./work-folder.js";
 
 /** The traces of a swap, after a check that they can be undone. */
 export function undoableTracesIn(root: string): Traces {
   const traces = tracesIn(root);
   const [orphan] = traces.shimsWithoutOriginal;
-  if (orphan === undefined) return traces;
-  throw new Error(`${originalOf(orphan)}, the original of ${orphan}, is missing. Reinstall pi-telegram.`);
+  if (orphan !== undefined) {
+    throw new Error(`${originalOf(orphan)}, the original of ${orphan}, is missing. Reinstall pi-telegram.`);
+  }
+  const found = findImporter(root, traces);
+  if (found) {
+    throw new Error(
+      `${found.importer} imports ${found.copy}, which would be removed. Take that import out first.`,
+    );
+  }
+  return traces;
 }
 
 export function undoSwap(root: string, workFolder: string): void {
-  const { hasAddon, shims, spareOriginals } = undoableTracesIn(root);
-  const retired = join(workFolder, "retired");
-  // From this rename on, every shim selects its original.
-  if (hasAddon) renameSync(join(root, ADDON_FOLDER), retired);
+  const { hasAddon, shims, spares } = undoableTracesIn(root);
+  if (!existsSync(workFolder)) throw new Error("An update or another command has taken over this install.");
+  if (hasAddon) {
+    // Windows may refuse to rename a folder with a loaded binary in it. Without it, each shim selects its original.
+    const binaries = namesIn(join(root, ADDON_FOLDER)).filter((name) => name.endsWith(".node"));
+    for (const name of binaries) discard(root, join(ADDON_FOLDER, name));
+    discard(root, ADDON_FOLDER);
+  }
   // An original only ever replaces a shim. Any other file in that place came from an update, and stays.
   for (const file of shims) renameSync(join(root, originalOf(file)), join(root, file));
-  for (const file of spareOriginals) rmSync(join(root, file));
-  removeTree(retired);
+  for (const file of spares) discard(root, file);
 }
