@@ -21,7 +21,7 @@ function packagesBelow(folder: string, depth: number): string[] {
 }
 
 /** The package that holds an extension's file or folder. One that holds Pi's own folder does not count. */
-function packageAround(path: string, realBase: string): string[] {
+export function packageAround(path: string, realBase?: string): string[] {
   for (let folder = realPathOf(path); folder && folder !== realBase; folder = dirname(folder)) {
     if (isPackage(folder)) return [folder];
     if (folder === dirname(folder)) break;

@@ -1,5 +1,6 @@
 /** What became of one install in a swap or a restore. */
 import { messageOf } from "../../errors.js";
+import type { Context } from "../installs/context.js";
 import type { Install } from "../installs/install.js";
 import { ADVICE } from "../report/advice.js";
 
@@ -36,16 +37,15 @@ export function hasSucceeded({ result }: Outcome): boolean {
   return result !== "refused" && result !== "failed";
 }
 
-/** `/reload` evaluates TypeScript again, but Node keeps a compiled module for the life of the process. */
-export function effectOfChanging(files: string[]): Outcome["takesEffect"] {
+export function effectOfChanging({ isInsidePi }: Context, files: string[]): Outcome["takesEffect"] {
   if (files.length === 0) return undefined;
-  return files.some((file) => file.endsWith(".js")) ? "restart" : "reload";
+  return !isInsidePi && files.some((file) => file.endsWith(".js")) ? "compiled" : "reload";
 }
 
 export function adviceFor(outcomes: Outcome[]): string[] {
-  const needs = outcomes.map(({ takesEffect }) => takesEffect);
-  if (needs.includes("restart")) return ADVICE.restart;
-  return needs.includes("reload") ? ADVICE.reload : [];
+  const mostFirst = ["restart", "compiled", "reload"] as const;
+  const need = mostFirst.find((effect) => outcomes.some(({ takesEffect }) => takesEffect === effect));
+  return need ? ADVICE[need] : [];
 }
 
 export function formatOutcomes(outcomes: Outcome[]): string[] {

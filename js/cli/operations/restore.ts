@@ -26,8 +26,7 @@ function isClean(root: string): boolean {
 
 function outcomeOf(install: Install, traces: Traces, result: "restored" | "would-restore"): Outcome {
   const details = changesFor(traces);
-  const takesEffect = result === "restored" ? effectOfChanging(traces.shims) : undefined;
-  return { install, result: details.length > 0 ? result : "already-original", details, takesEffect };
+  return { install, result: details.length > 0 ? result : "already-original", details };
 }
 
 /** Returns a warning if it cannot. The originals go back all the same, on a full disk too. */
@@ -51,11 +50,12 @@ async function restoreOne(context: Context, install: Install, isDryRun: boolean)
     if (isClean(root)) return { install, result: "already-original", details };
   }
   return withWorkFolder(root, (workFolder) => {
-    const outcome = outcomeOf(install, undoableTracesIn(root), "restored");
+    const traces = undoableTracesIn(root);
+    const outcome = outcomeOf(install, traces, "restored");
     // Recorded first, so that the extension does not answer a restore that was killed with a swap.
     outcome.details.push(...rememberRestore(context, install));
     undoSwap(root, workFolder);
-    return outcome;
+    return { ...outcome, takesEffect: effectOfChanging(context, traces.shims) };
   });
 }
 

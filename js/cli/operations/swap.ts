@@ -78,9 +78,9 @@ async function carryOut(context: Context, install: Install, workFolder: string):
   if (plan.isAlreadyDone) return outcomeOf(plan, "swapped");
   const earlier = buildOf(readManifest(install.root)) ?? recordOf(context, install).build;
   await applySwap(plan, workFolder);
-  // A process never unloads a binary, so one that has an earlier build keeps it.
   const isUpgrade = earlier !== undefined && earlier !== buildOf(plan.manifest);
-  const takesEffect = isUpgrade ? "restart" : effectOfChanging(plan.replacements.map(({ file }) => file));
+  const files = plan.replacements.map(({ file }) => file);
+  const takesEffect = isUpgrade ? "restart" : effectOfChanging(context, files);
   return { ...outcomeOf(plan, "swapped"), takesEffect };
 }
 

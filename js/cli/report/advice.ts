@@ -1,12 +1,25 @@
+const NAMED_PROFILE =
+  "/reload disconnects a named profile: if you use one, follow it with /telegram-connect <profile>.";
+const COST_OF_QUITTING =
+  'Quitting Pi deletes its Telegram topic, unless "Thread cleanup" is off in the Settings that the bot shows ' +
+  "(threads.automaticCleanup in telegram.json).";
+
 /** How a running Pi comes to use a change. Whatever would cost a topic says so. */
 export const ADVICE = {
   reload: [
     "Type /reload in each running Pi for this to take effect. That keeps its Telegram topic.",
-    "/reload disconnects a named profile, so follow it with /telegram-connect <profile> if you use one.",
+    NAMED_PROFILE,
   ],
+  /** Node keeps a compiled module for the life of the process, unless our extension has it loaded afresh. */
+  compiled: [
+    "A running Pi that has the pi-telegram-native package takes this up at /reload, and keeps its Telegram topic.",
+    NAMED_PROFILE,
+    "Any other Pi takes it up at its next start, and there is no hurry.",
+    COST_OF_QUITTING,
+  ],
+  /** A process never unloads a binary. */
   restart: [
-    "A running Pi goes on as it is until its next start, and there is no hurry: /reload is not enough here.",
-    'Quitting Pi deletes its Telegram topic, unless you first turn off "Thread cleanup" in the Settings of the',
-    "bot (threads.automaticCleanup in telegram.json).",
+    "A running Pi keeps the addon that it has until its next start, and there is no hurry. /reload is not enough.",
+    COST_OF_QUITTING,
   ],
 };
