@@ -587,13 +587,21 @@ export declare function bindTelegramLocks(ports?: TelegramLocksPorts & {
 export declare function bindTelegramLocks<Name extends TelegramHostGeneration>(ports: TelegramLocksPorts & {
 	generation: Name;
 }): TelegramLocksOf<Name>;
+/** Finds the leader's polling journal. */
 export declare const createTelegramLeaderJournalPathResolver: TelegramLocks["createTelegramLeaderJournalPathResolver"];
+/** Ties the host's polling to the lease. */
 export declare const createTelegramLockedPollingRuntime: TelegramLocks["createTelegramLockedPollingRuntime"];
+/** Creates a handle on the lease, kept in owners.json or in the version-2 state. */
 export declare const createTelegramLockRuntime: TelegramLocks["createTelegramLockRuntime"];
+/** Changes one section of the version-2 state in one transaction. */
 export declare const mutateTelegramRuntimeStateSection: TelegramLocks["mutateTelegramRuntimeStateSection"];
+/** Reads owners.json as a whole. */
 export declare const readLocks: TelegramLocks["readLocks"];
+/** Reads the version-2 state as a whole. */
 export declare const readTelegramRuntimeState: TelegramLocks["readTelegramRuntimeState"];
+/** Replaces a damaged version-2 state with an empty one, and keeps its bytes. */
 export declare const resetDamagedTelegramRuntimeState: TelegramLocks["resetDamagedTelegramRuntimeState"];
+/** Runs a synchronous operation under the cross-process guard at a path. */
 export declare const withTelegramFileTransaction: TelegramLocks["withTelegramFileTransaction"];
 /** The holder of a lock directory. */
 export interface OwnerLockRecord {
