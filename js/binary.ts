@@ -13,9 +13,9 @@ export function resolveBinaryPath(): string {
     return require.resolve(`${packageName(platform)}/${binaryName(platform)}`);
   } catch (cause) {
     throw new Error(
-      `pi-telegram-native has no binary for ${platform}. Reinstall it on this machine with optional ` +
-        `dependencies enabled (npm install --include=optional), which adds ${packageName(platform)}. ` +
-        `If there is no such package, install from the git repository with Rust on the PATH.`,
+      `pi-telegram-native has no binary for ${platform}. If it is a clone, run "npm run build" in it, ` +
+        `which needs Rust. If it is a package, install it again from the same source, on this machine ` +
+        `and with optional dependencies (--include=optional).`,
       { cause },
     );
   }

@@ -53,6 +53,7 @@ export function binaryName(platform: string): string {
   return `pi-telegram-native.${platform}.node`;
 }
 
+/** These have a scope because npm's spam filter refuses new names like `*-win32-x64-msvc` without one. */
 export function packageName(platform: string): string {
-  return `pi-telegram-native-${platform}`;
+  return `@pi-telegram-native/${platform}`;
 }

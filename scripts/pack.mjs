@@ -40,7 +40,7 @@ const platforms = wanted.filter((platform) => existsSync(join(binaries, binaryNa
 if (platforms.length === 0) throw new Error(`${binaries} has no binary for a platform in npm/.`);
 mkdirSync(destination, { recursive: true });
 
-const main = mainManifest();
+const main = mainManifest(platforms);
 pack(main, (folder) => {
   const filter = (/** @type {string} */ path) => existsSync(path) && !path.endsWith(".node");
   for (const name of [...main.files, "README.md"])

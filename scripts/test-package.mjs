@@ -41,19 +41,21 @@ const writeManifest = (manifest) =>
  * @param {string} folder
  */
 function installTarballs(folder) {
-  const suffix = `-${version}.tgz`;
-  const tarballs = readdirSync(folder).filter((file) => file.startsWith(name) && file.endsWith(suffix));
-  const { [name]: main, ...optionalDependencies } = Object.fromEntries(
-    tarballs.map((file) => [basename(file, suffix), `file:${join(folder, file)}`]),
+  /** @type {(...parts: string[]) => string} */
+  const tarballOf = (...parts) => join(folder, `${[name, ...parts, version].join("-")}.tgz`);
+  assert.ok(existsSync(tarballOf()), `${tarballOf()} is missing`);
+  const optionalDependencies = Object.fromEntries(
+    readdirSync(fromRoot("npm"))
+      .filter((platform) => existsSync(tarballOf(platform)))
+      .map((platform) => [`@${name}/${platform}`, `file:${tarballOf(platform)}`]),
   );
-  assert.ok(main, `${folder} has no ${name}${suffix}`);
-  writeManifest({ dependencies: { [name]: main }, optionalDependencies });
+  writeManifest({ dependencies: { [name]: `file:${tarballOf()}` }, optionalDependencies });
   npm(["install", "--offline", "--ignore-scripts", "--no-audit", "--no-fund"], project);
 
-  const picked = readdirSync(modules).filter((each) => each.startsWith(`${name}-`));
+  const picked = readdirSync(join(modules, `@${name}`));
   assert.equal(picked.length, 1, `npm should install one platform package, and chose [${picked}]`);
   const manifest = JSON.parse(readFileSync(join(modules, name, "package.json"), "utf8"));
-  assert.equal(manifest.optionalDependencies[String(picked)], version);
+  assert.equal(manifest.optionalDependencies[`@${name}/${picked}`], version);
   assert.equal(manifest.scripts, undefined);
   const binaries = readdirSync(join(modules, name, "dist")).filter((file) => file.endsWith(".node"));
   assert.deepEqual(binaries, [], "the main package should have no binary");
@@ -62,7 +64,8 @@ function installTarballs(folder) {
 /** @param {string} url */
 function installFromGit(url) {
   writeManifest({});
-  npm(["install", "--no-audit", "--no-fund", url], { cwd: project.cwd });
+  // From version 12, npm refuses a git URL without this option.
+  npm(["install", "--allow-git=root", "--no-audit", "--no-fund", url], { cwd: project.cwd });
 }
 
 /** @param {string} runtime */

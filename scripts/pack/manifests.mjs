@@ -15,14 +15,15 @@ function repository() {
   return server && name ? { type: "git", url: `git+${server}/${name}.git` } : undefined;
 }
 
-export function mainManifest() {
+/** @param {string[]} platforms Those that are packed with it. It sends npm to look for no others. */
+export function mainManifest(platforms) {
   const manifest = readManifest();
   for (const field of ["private", "scripts", "prettier", "devDependencies"]) delete manifest[field];
   return {
     ...manifest,
     repository: repository(),
     optionalDependencies: Object.fromEntries(
-      PLATFORMS.map((platform) => [packageName(platform), manifest.version]),
+      platforms.map((platform) => [packageName(platform), manifest.version]),
     ),
   };
 }
