@@ -20,13 +20,13 @@ function writeAgentFolder(agent, url, { profile = "default", settings = {} }) {
     apiKey: "none",
     models: [{ id: "echo" }],
   });
-  mkdirSync(agent);
+  mkdirSync(agent, { recursive: true });
   write("telegram.json", { ...settings, profiles: { [profile]: bot } });
   write("models.json", { providers: Object.fromEntries(NAMES.map((name) => [name, provider(name)])) });
 }
 
 /** The Bot API's address is a constant in the host. No copy may keep the real one. */
-function pointAtMock(host) {
+export function pointAtMock(host) {
   const path = join(host, "lib", "telegram-api.ts");
   const parts = readFileSync(path, "utf8").split('"https://api.telegram.org"');
   expect(parts).toHaveLength(2);
@@ -34,7 +34,7 @@ function pointAtMock(host) {
 }
 
 export async function createMachine(options = {}) {
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "pi-")));
+  const scratch = options.scratch ?? realpathSync(mkdtempSync(join(tmpdir(), "pi-")));
   const agent = join(scratch, "agent");
   const api = new BotApi();
   const started = [];
@@ -59,6 +59,9 @@ export async function createMachine(options = {}) {
 
   return {
     api,
+    agent,
+    env,
+    scratch,
     run: (...args) => runCommandLine(env, ...args),
 
     installHost(name) {
@@ -67,11 +70,11 @@ export async function createMachine(options = {}) {
       return host;
     },
 
-    start(name, host, { runtime, mode = "require" } = {}) {
+    start(name, host, { runtime, cli, mode = "require" } = {}) {
       const cwd = join(scratch, `project-${name}`);
       mkdirSync(cwd, { recursive: true });
       const own = { ...env, MOCK_BOT_API: `${api.url}/${name}`, PI_TELEGRAM_NATIVE: mode };
-      started.push(new PiProcess({ name, host, cwd, runtime, env: own }));
+      started.push(new PiProcess({ name, host, cwd, runtime, cli, env: own }));
       return started.at(-1);
     },
 

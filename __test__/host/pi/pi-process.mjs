@@ -1,6 +1,7 @@
 // One real Pi, driven over its RPC mode.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
@@ -13,6 +14,12 @@ export function eventually(check) {
   return vi.waitFor(check, { timeout: 60_000, interval: 50 });
 }
 
+/** The script that starts the Pi in `folder`'s node_modules. */
+export function piIn(folder) {
+  const root = join(folder, "node_modules/@earendil-works/pi-coding-agent");
+  return join(root, JSON.parse(readFileSync(join(root, "package.json"), "utf8")).bin.pi);
+}
+
 export class PiProcess {
   events = [];
   stderr = "";
@@ -20,11 +27,11 @@ export class PiProcess {
   #exited;
   #lastId = 0;
 
-  constructor({ name, host, cwd, env, runtime = process.execPath }) {
+  /** Without `host`, it loads the packages that its settings name. */
+  constructor({ name, host, cwd, env, runtime = process.execPath, cli = piIn(requireCheckout()) }) {
     this.name = name;
-    const cli = join(requireCheckout(), "node_modules/@earendil-works/pi-coding-agent/dist/cli.js");
     const options = ["--mode", "rpc", "--offline", "--provider", name, "--model", "echo"];
-    const extensions = ["-e", host, "-e", beside("probe-extension.mjs")];
+    const extensions = [...(host ? ["-e", host] : []), "-e", beside("probe-extension.mjs")];
     this.#parent = spawn(process.execPath, [beside("parent.mjs"), runtime, cli, ...options, ...extensions], {
       cwd,
       env,
