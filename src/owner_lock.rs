@@ -1,59 +1,54 @@
-//! The `owner.json` record, and the rule that tells its holder from a later process with its PID.
+//! The `owner.json` record of a lock directory.
 
 use std::path::Path;
 
+use serde::{Deserialize, Deserializer, Serialize};
+
 use crate::error::{Error, Result};
 use crate::file::{self, Access};
-use crate::json::{JsString, Json, Object, is_safe_integer};
-use crate::object;
-use crate::sys::{self, Process};
+use crate::json::{self, JsString, is_safe_integer};
+use crate::sys::{self, Liveness};
 
 pub const FILE_NAME: &str = "owner.json";
-pub const SCHEMA_VERSION: f64 = 1.0;
+pub const SCHEMA_VERSION: u32 = 1;
 /// A record has about 150 bytes, so one near this size is corrupt.
 pub const SIZE_LIMIT: usize = 64 << 10;
 
-#[derive(Clone, Debug, PartialEq)]
+#[napi_derive::napi(object, object_from_js = false)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct OwnerLockRecord {
+    #[napi(ts_type = "1")]
+    pub schema_version: u32,
     pub token: JsString,
-    pub pid: f64,
-    pub birth_identity: JsString,
+    pub owner_pid: f64,
+    pub owner_birth_identity: JsString,
+    #[serde(default, deserialize_with = "refusing_null")]
     pub transaction_id: Option<JsString>,
+}
+
+fn refusing_null<'de, D: Deserializer<'de>>(member: D) -> Result<Option<JsString>, D::Error> {
+    JsString::deserialize(member).map(Some)
 }
 
 impl OwnerLockRecord {
     pub fn parse(text: &str) -> Option<Self> {
-        Self::from_object(Json::parse(text).ok()?.as_object()?)
+        json::from_text(text).ok().filter(Self::is_valid)
     }
 
-    pub fn from_object(record: &Object) -> Option<Self> {
-        record.number("schemaVersion").filter(|version| *version == SCHEMA_VERSION)?;
-        Some(Self {
-            token: record.text("token")?.clone(),
-            pid: record.number("ownerPid").filter(|pid| is_safe_integer(*pid) && *pid >= 1.0)?,
-            birth_identity: record.text("ownerBirthIdentity")?.clone(),
-            transaction_id: match record.get("transactionId") {
-                Json::Undefined => None,
-                _ => Some(record.text("transactionId")?.clone()),
-            },
-        })
-    }
-
-    pub fn to_object(&self) -> Object {
-        object! {
-            "schemaVersion": SCHEMA_VERSION,
-            "token": &self.token,
-            "ownerPid": self.pid,
-            "ownerBirthIdentity": &self.birth_identity,
-        }
-        .with_defined("transactionId", self.transaction_id.as_ref())
+    fn is_valid(&self) -> bool {
+        let mut texts = [&self.token, &self.owner_birth_identity].into_iter().chain(&self.transaction_id);
+        self.schema_version == SCHEMA_VERSION
+            && is_safe_integer(self.owner_pid)
+            && self.owner_pid >= 1.0
+            && texts.all(|text| !text.is_empty())
     }
 
     /// `None` when the lock vanished, which a release can make it do at any moment.
     pub fn read(lock_directory: &Path) -> Result<Option<Self>> {
         let path = lock_directory.join(FILE_NAME);
         let record = match file::read(&path, Access::NoLinks, SIZE_LIMIT) {
-            Ok(contents) => Self::parse(&contents.text()),
+            Ok(contents) => Self::parse(&String::from_utf8_lossy(&contents.bytes)),
             Err(error) if error.is_missing_path() => return Ok(None),
             Err(error) if error.code().is_some_and(|code| !matches!(code, "ELOOP" | "EISDIR")) => {
                 return Err(error);
@@ -63,27 +58,8 @@ impl OwnerLockRecord {
         record.map(Some).ok_or(Error::MalformedOwnerLock(path))
     }
 
+    /// What cannot be judged counts as alive.
     pub fn holder_is_alive(&self) -> bool {
-        is_same_process(self.pid, &self.birth_identity)
-    }
-}
-
-/// Whether `pid` still names the process with this birth. What cannot be judged counts as alive.
-pub fn is_same_process(pid: f64, birth_identity: &JsString) -> bool {
-    match sys::process(pid) {
-        Process::Gone => false,
-        Process::Running(birth) => *birth_identity == *birth.identity,
-        Process::Unknown => true,
-    }
-}
-
-/// `None` when no running process has this PID.
-pub fn birth_identity(pid: f64) -> Result<Option<String>> {
-    match sys::process(pid) {
-        Process::Gone => Ok(None),
-        Process::Running(birth) => Ok(Some(birth.identity)),
-        Process::Unknown => {
-            Err(Error::Other(format!("The system does not reveal when process {pid} started.")))
-        }
+        sys::liveness_by_birth(self.owner_pid, Some(&self.owner_birth_identity.to_lossy())) != Liveness::Dead
     }
 }

@@ -1,7 +1,6 @@
 /** `pi-telegram-native/owner-lock`: a lock holder's record, which a reused PID cannot impersonate. */
-import { addon } from "../addon.js";
-import { baseHost } from "../host.js";
-import { fromWire, toWire } from "../wire.js";
+import { native } from "../addon.js";
+import { createError } from "../errors.js";
 
 /** The holder of a lock directory. */
 export interface OwnerLockRecord {
@@ -15,15 +14,21 @@ export interface OwnerLockRecord {
 }
 
 /** The record's name inside a lock directory. */
-export const OWNER_LOCK_RECORD_FILENAME: "owner.json" = addon.OWNER_LOCK_RECORD_FILENAME;
+export const OWNER_LOCK_RECORD_FILENAME = native.OWNER_LOCK_RECORD_FILENAME as "owner.json";
 /** The size in bytes above which a record is malformed. */
-export const OWNER_LOCK_RECORD_LIMIT: number = addon.OWNER_LOCK_RECORD_LIMIT;
+export const OWNER_LOCK_RECORD_LIMIT: number = native.OWNER_LOCK_RECORD_LIMIT;
 /** The only schema version that is read or written. */
-export const OWNER_LOCK_SCHEMA_VERSION: 1 = addon.OWNER_LOCK_SCHEMA_VERSION;
+export const OWNER_LOCK_SCHEMA_VERSION = native.OWNER_LOCK_SCHEMA_VERSION as 1;
+
+/** A caller need not repeat the schema version, of which there is only one. */
+function toText(record: OwnerLockRecord): string {
+  const { schemaVersion = OWNER_LOCK_SCHEMA_VERSION, token, ownerPid, ownerBirthIdentity, transactionId } = record;
+  return JSON.stringify({ schemaVersion, token, ownerPid, ownerBirthIdentity, transactionId });
+}
 
 /** Parses a record strictly. Anything malformed gives `undefined`. */
 export function parseOwnerLockRecord(text: string): OwnerLockRecord | undefined {
-  return fromWire(addon.parseOwnerLock(text));
+  return native.parseOwnerLock(text) ?? undefined;
 }
 
 /**
@@ -32,7 +37,7 @@ export function parseOwnerLockRecord(text: string): OwnerLockRecord | undefined 
  * @throws {TypeError} For a record that would not parse.
  */
 export function encodeOwnerLockRecord(record: OwnerLockRecord): string {
-  return addon.encodeOwnerLock(baseHost, toWire(record));
+  return native.encodeOwnerLock(createError, toText(record));
 }
 
 /**
@@ -41,12 +46,12 @@ export function encodeOwnerLockRecord(record: OwnerLockRecord): string {
  * @throws If the record is malformed or unreadable. It may be a live holder's, and is left alone.
  */
 export function readOwnerLockRecord(lockDirectory: string): OwnerLockRecord | "busy" {
-  return fromWire(addon.readOwnerLock(baseHost, lockDirectory)) ?? "busy";
+  return native.readOwnerLock(createError, lockDirectory) ?? "busy";
 }
 
 /** False for an unused PID, a zombie and a reused PID. What cannot be judged counts as alive. */
 export function ownerLockHolderIsAlive(record: OwnerLockRecord): boolean {
-  return addon.ownerLockHolderIsAlive(baseHost, toWire(record));
+  return native.ownerLockHolderIsAlive(createError, toText(record));
 }
 
 /**
@@ -55,5 +60,5 @@ export function ownerLockHolderIsAlive(record: OwnerLockRecord): boolean {
  * @throws If the system hides the process.
  */
 export function resolveProcessBirthIdentity(pid: number): string | undefined {
-  return addon.birthIdentity(baseHost, pid);
+  return native.birthIdentity(createError, pid) ?? undefined;
 }

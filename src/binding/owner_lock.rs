@@ -1,12 +1,14 @@
+//! A caller's record arrives as JSON text, so that one parser decides what is valid.
+
 use napi::Env;
-use napi::bindgen_prelude::Object;
 use napi_derive::napi;
 
-use super::convert::{FilePath, Scalar, Wire};
-use super::host::run;
+use super::call::{CreateError, run};
+use super::convert::FilePath;
 use crate::error::{Error, Result};
-use crate::json::JsString;
+use crate::json;
 use crate::owner_lock::{self, OwnerLockRecord};
+use crate::sys::{self, Process};
 
 #[napi]
 pub const OWNER_LOCK_RECORD_FILENAME: &str = owner_lock::FILE_NAME;
@@ -15,40 +17,58 @@ pub const OWNER_LOCK_RECORD_FILENAME: &str = owner_lock::FILE_NAME;
 pub const OWNER_LOCK_RECORD_LIMIT: u32 = owner_lock::SIZE_LIMIT as u32;
 
 #[napi]
-pub const OWNER_LOCK_SCHEMA_VERSION: f64 = owner_lock::SCHEMA_VERSION;
+pub const OWNER_LOCK_SCHEMA_VERSION: u32 = owner_lock::SCHEMA_VERSION;
 
-/// A caller need not repeat the schema version, of which there is only one.
-fn require_record(record: Wire) -> Result<OwnerLockRecord> {
-    let versioned =
-        crate::object! { "schemaVersion": owner_lock::SCHEMA_VERSION }.merged(&record.into_object());
-    OwnerLockRecord::from_object(&versioned).ok_or_else(|| {
-        let needs =
-            "a token, an ownerPid of at least 1 and an ownerBirthIdentity, and no empty transactionId";
-        Error::Argument(format!("An owner lock record of schema version 1 needs {needs}."))
+fn require_record(text: &str) -> Result<OwnerLockRecord> {
+    const NEEDS: &str =
+        "a token, an ownerPid of at least 1 and an ownerBirthIdentity, and no empty transactionId";
+    OwnerLockRecord::parse(text)
+        .ok_or_else(|| Error::Argument(format!("An owner lock record of schema version 1 needs {NEEDS}.")))
+}
+
+#[napi(catch_unwind)]
+pub fn parse_owner_lock(text: json::JsString) -> Option<OwnerLockRecord> {
+    OwnerLockRecord::parse(&text.to_lossy())
+}
+
+#[napi(catch_unwind)]
+pub fn encode_owner_lock<'env>(
+    env: &'env Env,
+    create_error: CreateError<'env>,
+    record: String,
+) -> napi::Result<String> {
+    run(env, create_error, |_| json::to_line(&require_record(&record)?))
+}
+
+#[napi(catch_unwind)]
+pub fn read_owner_lock<'env>(
+    env: &'env Env,
+    create_error: CreateError<'env>,
+    directory: FilePath,
+) -> napi::Result<Option<OwnerLockRecord>> {
+    run(env, create_error, |_| OwnerLockRecord::read(&directory.0))
+}
+
+#[napi(catch_unwind)]
+pub fn owner_lock_holder_is_alive<'env>(
+    env: &'env Env,
+    create_error: CreateError<'env>,
+    record: String,
+) -> napi::Result<bool> {
+    run(env, create_error, |_| Ok(require_record(&record)?.holder_is_alive()))
+}
+
+#[napi(catch_unwind)]
+pub fn birth_identity<'env>(
+    env: &'env Env,
+    create_error: CreateError<'env>,
+    pid: f64,
+) -> napi::Result<Option<String>> {
+    run(env, create_error, |_| match sys::process(pid) {
+        Process::Gone => Ok(None),
+        Process::Running(birth) => Ok(Some(birth.identity)),
+        Process::Unknown => {
+            Err(Error::Other(format!("The system does not reveal when process {pid} started.")))
+        }
     })
-}
-
-#[napi(catch_unwind)]
-pub fn parse_owner_lock(text: JsString) -> Wire {
-    Wire::of(OwnerLockRecord::parse(&text.to_lossy()).map(|record| record.to_object()))
-}
-
-#[napi(catch_unwind)]
-pub fn encode_owner_lock(env: &Env, host: Object, record: Wire) -> napi::Result<String> {
-    run(env, host, |_| require_record(record)?.to_object().to_line())
-}
-
-#[napi(catch_unwind)]
-pub fn read_owner_lock(env: &Env, host: Object, directory: FilePath) -> napi::Result<Wire> {
-    run(env, host, |_| Ok(Wire::of(OwnerLockRecord::read(&directory.0)?.map(|record| record.to_object()))))
-}
-
-#[napi(catch_unwind)]
-pub fn owner_lock_holder_is_alive(env: &Env, host: Object, record: Wire) -> napi::Result<bool> {
-    run(env, host, |_| Ok(require_record(record)?.holder_is_alive()))
-}
-
-#[napi(catch_unwind)]
-pub fn birth_identity(env: &Env, host: Object, pid: f64) -> napi::Result<Scalar> {
-    run(env, host, |_| owner_lock::birth_identity(pid).map(Scalar::of))
 }

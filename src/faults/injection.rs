@@ -92,7 +92,10 @@ fn check(operation: &Operation, fault: Fault) {
             assert_eq!(files_under(scene.folder.path()).iter().find(is_temporary), None, "{case}");
             // A TypeScript peer would wait for ever on a guard with our PID.
             let claim = Occupant::inspect(&scene.guard).unwrap().map(|occupant| occupant.claim);
-            assert!(!matches!(claim, Some(Claim::Owner(it)) if it.pid == crate::sys::own_pid()), "{case}");
+            assert!(
+                !matches!(claim, Some(Claim::Owner(it)) if it.holder.pid == crate::sys::own_pid()),
+                "{case}"
+            );
         }
         let options = GuardOptions { wait: ONE_ATTEMPT, ..GuardOptions::new(&Host) };
         with_guard(&scene.guard, options, || Ok(())).unwrap_or_else(|error| panic!("{error}: {case}"));

@@ -66,7 +66,7 @@ proptest! {
         fs::write(folder.path().join("owner.json"), edited(line.to_vec(), edits)).unwrap();
         match OwnerLockRecord::read(folder.path()) {
             Ok(Some(record)) => {
-                prop_assert_eq!(OwnerLockRecord::parse(&record.to_object().to_line().unwrap()), Some(record));
+                prop_assert_eq!(OwnerLockRecord::parse(&crate::json::to_line(&record).unwrap()), Some(record));
             }
             other => prop_assert!(matches!(other, Err(Error::MalformedOwnerLock(_)))),
         }

@@ -42,7 +42,7 @@ pub fn open(path: &Path, links: Links) -> Result<File> {
 }
 
 pub fn open_to_overwrite(path: &Path) -> Result<File> {
-    call("open", &[path], || File::options().write(true).open(path))
+    call("open", &[path], || sys::open_to_write(path))
 }
 
 pub fn create(path: &Path) -> Result<File> {
@@ -87,11 +87,15 @@ fn unless_unsupported(flushed: Result<()>) -> Result<()> {
 }
 
 pub fn try_lock(file: &File) -> KernelLock {
-    call("flock", &[], || Ok(sys::try_lock(file))).unwrap_or(KernelLock::Unsupported)
+    call("flock", &[], || Ok(sys::try_lock(file, sys::Sharing::Exclusive))).unwrap_or(KernelLock::Unsupported)
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
     call("rename", &[from, to], || fs::rename(from, to))
+}
+
+pub fn rename_exclusively(from: &Path, to: &Path) -> Result<()> {
+    call("rename", &[from, to], || sys::rename_exclusively(from, to))
 }
 
 pub fn unlink(path: &Path) -> Result<()> {

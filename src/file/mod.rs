@@ -19,7 +19,7 @@ mod renewal;
 mod snapshot;
 #[cfg(all(test, unix))]
 mod tests;
-mod volume;
+pub mod volume;
 mod write;
 
 use std::path::{Path, PathBuf};

@@ -3,50 +3,47 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::GuardOptions;
 use super::fairness::Turn;
 use super::hold::{Contender, Guard, Obstacle, is_held_by_this_thread};
 use super::occupant::{Claim, Occupant};
 use super::reclaim::Reclaimer;
+use super::{GuardOptions, strict};
 use crate::error::{Error, Result};
 
-pub fn acquire(path: &Path, options: GuardOptions, turn: &mut Turn) -> Result<Guard> {
+pub fn acquire<'a>(path: &'a Path, options: GuardOptions<'a>, turn: &mut Turn) -> Result<Guard<'a>> {
     let mut contender = Contender::new(path, options);
     let mut reclaimer = Reclaimer::new(options);
     let mut attempt = 0;
     loop {
         attempt += 1;
         let is_last = attempt >= options.wait.attempts;
-        let obstacle = match contender.try_take()? {
+        let mut obstacle = match contender.try_take()? {
             Ok(guard) => return Ok(guard),
             Err(obstacle) => obstacle,
         };
-        let occupant = Occupant::inspect(path);
-        super::strict::check(path, &occupant, options)?;
-        let timed_out = timeout(path, &obstacle, &occupant);
-        if let Ok(Some(occupant)) = occupant {
+        let found = Occupant::inspect(path);
+        strict::check(path, &found, options)?;
+        if let Ok(Some(occupant)) = &found {
             if matches!(&occupant.claim, Claim::Owner(owner) if is_held_by_this_thread(owner)) {
                 let reason = "nested: this thread already holds it".to_owned();
                 return Err(Error::GuardTimeout { path: path.to_owned(), reason, cause: None });
             }
             if attempt == 1 {
-                reclaimer.note_suspects(path, &occupant);
+                reclaimer.note_first_sight(path, occupant);
             }
             // A single look is no wait, and cannot tell a reused PID from a step of the clock.
-            let wait_is_over = is_last && attempt > 1;
+            reclaimer.wait_is_over = is_last && attempt > 1;
             if options.recover_abandoned
-                && let Some(guard) =
-                    reclaimer.reclaim(path, occupant, wait_is_over, || Ok(contender.try_take()?.ok()))?
+                && let Some(guard) = reclaimer.reclaim(path, occupant, &mut contender)?
             {
                 return Ok(guard);
             }
         }
-        let read_failure = reclaimer.read_failure.take();
+        let found = reclaimer.read_failure.take().map_or(found, Err);
         if is_last {
-            return Err(read_failure.map_or(timed_out, |error| timeout(path, &obstacle, &Err(error))));
+            return Err(timeout(path, &obstacle, &found));
         }
         let next_attempt = Instant::now() + options.wait.delay;
-        let mut obstacle = obstacle;
         while matches!(obstacle, Obstacle::Occupied) && turn.wait_for_vacancy(next_attempt) {
             obstacle = match contender.try_take()? {
                 Ok(guard) => return Ok(guard),

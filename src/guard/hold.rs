@@ -1,27 +1,25 @@
-//! One guard of our own, from staging to release.
+//! Putting a guard of our own in place, and taking it away again.
 
 use std::cell::RefCell;
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use uuid::Uuid;
-
-use super::occupant::{Claim, Occupant, owner_file_name};
+use super::folder::GuardFolder;
+use super::occupant::{Claim, Occupant};
 use super::owner::Owner;
 use super::strict::Flaw;
-use super::{GuardOptions, Strictness};
+use super::{GuardOptions, Strictness, parking};
 use crate::error::{Error, GuardPhase, Result};
-use crate::file::{Retry, calls, close_later_around, parent, suffixed};
+use crate::file::{Retry, calls, suffixed};
 use crate::json::JsString;
-use crate::sys::{KernelLock, Links};
+use crate::sys::Links;
 
 thread_local! {
-    /// The generations of the guards that this thread holds.
+    /// The tokens of the guards that this thread holds.
     static HELD: RefCell<Vec<JsString>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn is_held_by_this_thread(owner: &Owner) -> bool {
-    HELD.with_borrow(|held| held.contains(&owner.generation))
+    HELD.with_borrow(|held| held.contains(&owner.token))
 }
 
 /// Why a guard could not be put in place just now.
@@ -41,161 +39,111 @@ impl Obstacle {
     }
 }
 
-enum Place {
-    Staged(PathBuf),
-    Published,
-    Gone,
-}
-
-/// Dropping it releases it, so neither an error, a panic nor a terminated worker leaves it behind.
-#[must_use]
-pub struct Guard {
-    path: PathBuf,
-    place: Place,
-    file_name: String,
-    owner: Owner,
-    size: u64,
-    strictness: Strictness,
-    /// Carries the kernel lock.
-    file: Option<File>,
-}
-
-/// Keeps one staged guard ready through all the tries at a path.
+/// Keeps one guard folder ready through all the tries at a path.
 pub struct Contender<'a> {
     path: &'a Path,
     options: GuardOptions<'a>,
-    staged: Option<Guard>,
+    ready: Option<GuardFolder>,
 }
 
 impl<'a> Contender<'a> {
     pub fn new(path: &'a Path, options: GuardOptions<'a>) -> Self {
-        Self { path, options, staged: None }
+        Self { path, options, ready: None }
     }
 
-    pub fn try_take(&mut self) -> Result<Result<Guard, Obstacle>> {
-        let mut guard = match self.staged.take().map_or_else(|| Guard::stage(self.path, self.options), Ok) {
-            Ok(guard) => guard,
-            Err(error @ Error::Io { syscall: "mkdir", .. }) => return Err(error),
-            Err(error) => return Obstacle::from_error(error).map(Err),
-        };
-        match guard.publish(self.options)? {
-            None => Ok(Ok(guard)),
-            Some(obstacle) => {
-                self.staged = Some(guard);
-                Ok(Err(obstacle))
+    /// Whether this volume lets a guard have a kernel lock.
+    pub fn has_kernel_lock(&self) -> bool {
+        self.ready.as_ref().is_some_and(GuardFolder::has_kernel_lock)
+    }
+
+    pub fn try_take(&mut self) -> Result<Result<Guard<'a>, Obstacle>> {
+        if let Some(folder) = self.ready.take().or_else(|| parking::take(self.path)) {
+            match self.publish(folder) {
+                // The folder, or the one that it goes into, was removed meanwhile.
+                Err(Error::Io { code, .. } | Error::Thrown { code: Some(code), .. }) if code == "ENOENT" => {}
+                outcome => return outcome,
             }
         }
+        match GuardFolder::stage(self.path, self.options) {
+            Ok(folder) => self.publish(folder),
+            Err(error @ Error::Io { syscall: "mkdir", .. }) => Err(error),
+            Err(error) => Obstacle::from_error(error).map(Err),
+        }
+    }
+
+    fn publish(&mut self, mut folder: GuardFolder) -> Result<Result<Guard<'a>, Obstacle>> {
+        let from = folder.unpublished_at.as_ref().expect("a contender's folder is not published");
+        // A rename would replace an empty folder, and such a guard must be left alone.
+        let renamed = match calls::if_present(calls::stat(self.path, Links::Refuse))? {
+            Some(_) => Err(calls::failure("EEXIST", "rename", &[])),
+            None => (self.options.publish_rename)(from, self.path),
+        };
+        // A rename can take effect and still report an error, and then the guard is ours to release.
+        if let Err(error) = &renamed
+            && !folder.is_at(self.path).unwrap_or(false)
+        {
+            self.ready = Some(folder);
+            return Obstacle::from_error(error.clone()).map(Err);
+        }
+        folder.unpublished_at = None;
+        HELD.with_borrow_mut(|held| held.push(folder.owner.token.clone()));
+        let guard = Guard { path: self.path, strictness: self.options.strictness, folder: Some(folder) };
+        renamed.err().map(Obstacle::from_error).transpose()?;
+        Ok(Ok(guard))
     }
 }
 
-impl Guard {
-    fn stage(path: &Path, options: GuardOptions) -> Result<Self> {
-        let acquired_at_ms = options.host.wall_clock_ms()?;
-        let generation = Uuid::new_v4().to_string();
-        let folder = suffixed(path, format!(".staged.{}", &generation[..6]));
-        calls::in_folder(parent(path), options.private_folder, || calls::make_temporary_directory(&folder))?;
-        let file_name = owner_file_name(&generation);
-        let fill = || {
-            let file = calls::create(&folder.join(&file_name))?;
-            // Locked before it is written, so that whoever can read the file can trust its lock.
-            let lock = calls::try_lock(&file);
-            let owner = Owner::this_process(&generation, acquired_at_ms, lock);
-            let line = owner.to_object().to_line()?;
-            calls::write(&file, line.as_bytes())?;
-            Ok((owner, line.len() as u64, (lock == KernelLock::Taken).then_some(file)))
-        };
-        let (owner, size, file) = fill().inspect_err(|_| _ = calls::remove_tree(&folder))?;
-        Ok(Self {
-            path: path.to_owned(),
-            place: Place::Staged(folder),
-            file_name,
-            owner,
-            size,
-            file,
-            strictness: options.strictness,
-        })
-    }
+/// Dropping it releases it, so neither an error, a panic nor a terminated worker leaves it behind.
+#[must_use]
+pub struct Guard<'a> {
+    path: &'a Path,
+    strictness: Strictness,
+    folder: Option<GuardFolder>,
+}
 
-    fn publish(&mut self, options: GuardOptions) -> Result<Option<Obstacle>> {
-        let Place::Staged(folder) = &self.place else { unreachable!("only a staged guard is published") };
-        // A rename would replace an empty folder, and such a guard must be left alone.
-        if calls::if_present(calls::stat(&self.path, Links::Refuse))?.is_some() {
-            return Ok(Some(Obstacle::Occupied));
-        }
-        let renamed = (options.publish_rename)(folder, &self.path);
-        // A rename can take effect and still report an error, and then the guard is ours to release.
-        let is_published = renamed.is_ok() || self.is_in_place();
-        if is_published {
-            self.place = Place::Published;
-            HELD.with_borrow_mut(|held| held.push(self.owner.generation.clone()));
-        }
-        let obstacle = renamed.err().map(Obstacle::from_error).transpose()?;
-        Ok(obstacle.filter(|_| !is_published))
-    }
-
-    fn is_in_place(&self) -> bool {
-        calls::stat(&self.path.join(&self.file_name), Links::Refuse)
-            .is_ok_and(|stamp| stamp.size == self.size)
-    }
-
+impl Guard<'_> {
     pub fn release(mut self) -> Result<()> {
         self.finish()
     }
 
     fn finish(&mut self) -> Result<()> {
-        match std::mem::replace(&mut self.place, Place::Gone) {
-            Place::Staged(folder) => self.discard(&folder),
-            Place::Published => {
-                HELD.with_borrow_mut(|held| held.retain(|generation| *generation != self.owner.generation));
-                let released = suffixed(&self.path, format!(".released.{}", self.owner.generation));
-                if self.move_away(&released).inspect_err(|_| _ = self.abandon())? {
-                    self.discard(&released);
-                }
-            }
-            Place::Gone => {}
+        let Some(folder) = self.folder.take() else { return Ok(()) };
+        HELD.with_borrow_mut(|held| held.retain(|token| *token != folder.owner.token));
+        let Some(mut folder) = parking::park(self.path, folder) else { return Ok(()) };
+        self.move_away(&mut folder).inspect_err(|_| _ = folder.abandon(self.path))
+    }
+
+    fn move_away(&self, folder: &mut GuardFolder) -> Result<()> {
+        let is_as_we_left_it = match self.strictness {
+            Strictness::Lenient => folder.is_at(self.path),
+            Strictness::Strict => folder.is_untouched_at(self.path),
+        };
+        let released = suffixed(self.path, format!(".released.{}", folder.owner.token));
+        if (is_as_we_left_it.unwrap_or(false) || self.is_still_held(&folder.owner)?)
+            && Retry::SHARING.rename(self.path, &released, &calls::rename)?
+        {
+            folder.unpublished_at = Some(released);
         }
         Ok(())
     }
 
-    /// Returns false if someone has already removed the guard.
-    fn move_away(&self, released: &Path) -> Result<bool> {
-        if self.strictness == Strictness::Strict || !self.is_in_place() {
-            let found = Occupant::inspect(&self.path);
-            let unverifiable = |flaw: Flaw| flaw.into_error(&self.path, GuardPhase::Release);
-            let flaw = Flaw::of(&found);
-            match found.map(|found| found.map(|occupant| occupant.claim)) {
-                _ if self.strictness == Strictness::Strict && flaw.is_some() => {
-                    return Err(unverifiable(flaw.unwrap_or(Flaw::LAYOUT)));
-                }
-                Ok(None) => return Ok(false),
-                Ok(Some(Claim::Owner(owner))) if owner == self.owner => {}
-                Ok(Some(Claim::Owner(_))) => return Err(Error::GuardReplaced(self.path.clone())),
-                _ => return Err(unverifiable(flaw.unwrap_or(Flaw::unavailable(None)))),
+    /// Takes a closer look at a guard that has changed. Returns false if someone has removed it.
+    fn is_still_held(&self, ours: &Owner) -> Result<bool> {
+        let found = Occupant::inspect(self.path);
+        let flaw = Flaw::of(&found);
+        let is_tolerated = flaw.is_none() || self.strictness == Strictness::Lenient;
+        match found.map(|found| found.map(|occupant| occupant.claim)) {
+            Ok(None) => Ok(false),
+            Ok(Some(Claim::Owner(owner))) if is_tolerated && owner == *ours => Ok(true),
+            Ok(Some(Claim::Owner(_) | Claim::Reclaimer { .. })) if is_tolerated => {
+                Err(Error::GuardReplaced(self.path.to_owned()))
             }
-        }
-        Retry::SHARING.rename(&self.path, released, &calls::rename)
-    }
-
-    /// Signs a guard that cannot be moved over to a dead PID, so that the next contender reclaims
-    /// it. Writing in place needs neither free space nor a writable folder, and the file's name
-    /// makes sure that it is our own.
-    fn abandon(&self) -> Result<()> {
-        let line = format!("{:width$}", self.owner.abandoned().to_line()?, width = self.size as usize);
-        calls::write(&calls::open_to_overwrite(&self.path.join(&self.file_name))?, line.as_bytes())
-    }
-
-    /// The folder has no authority by now, so the sweeper can have what cannot be removed.
-    fn discard(&mut self, folder: &Path) {
-        self.file = None;
-        let removed = calls::unlink(&folder.join(&self.file_name))
-            .and_then(|()| close_later_around(folder, || calls::remove_directory(folder)));
-        if removed.is_err() {
-            _ = calls::remove_tree(folder);
+            _ => Err(flaw.unwrap_or(Flaw::unavailable(None)).into_error(self.path, GuardPhase::Release)),
         }
     }
 }
 
-impl Drop for Guard {
+impl Drop for Guard<'_> {
     fn drop(&mut self) {
         _ = self.finish();
     }

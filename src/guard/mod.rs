@@ -1,7 +1,8 @@
 //! The cross-process guard, in the protocol that pi-telegram's TypeScript speaks.
 //!
-//! A guard is a folder with one owner file. It is filled under a staging name and renamed into
-//! place, which fails while another guard is there; it is released by renaming it away.
+//! A guard is a folder with one owner file. It is filled under another name and renamed into place, which
+//! fails while another guard is there. It is released by renaming it away. A contender that finds a dead
+//! holder's guard claims it, by renaming the owner file, and then removes it.
 //!
 //! # Limitations
 //!
@@ -11,16 +12,19 @@
 mod acquire;
 pub mod debris;
 mod fairness;
+mod folder;
 mod hold;
 #[cfg(all(test, unix))]
 mod model;
+mod names;
 pub mod occupant;
 pub mod owner;
+mod parking;
 pub mod reclaim;
 mod strict;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::error::Result;
 use crate::file::{Rename, Retry, calls, suffixed};
@@ -95,9 +99,9 @@ pub fn with_guard<T>(path: &Path, options: GuardOptions, operation: impl FnOnce(
     crate::file::debris::sweep_if_due(path, debris::dead_guards);
     let mut turn = fairness::Turn::begin(path);
     let guard = acquire::acquire(path, options, &mut turn)?;
-    turn.acquired();
+    let acquired = Instant::now();
     let result = operation();
-    turn.end();
+    turn.end(acquired);
     let released = guard.release();
     result.and_then(|value| released.map(|()| value))
 }

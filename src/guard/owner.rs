@@ -1,105 +1,81 @@
 //! The one file in a guard: who holds it, and whether they live.
 
-use std::sync::LazyLock;
+use std::sync::Mutex;
 
-use crate::json::{JsString, Json, Object};
-use crate::object;
-use crate::owner_lock::is_same_process;
-use crate::sys::{self, KernelLock, PidScope, Process};
+use serde::{Deserialize, Serialize};
 
-/// An owner file is a few hundred bytes.
-pub const SIZE_LIMIT: usize = crate::owner_lock::SIZE_LIMIT;
+use crate::file::lock;
+use crate::json::JsString;
+use crate::sys::{self, Holder, KernelLock, Liveness, Process, Stamp};
 
-static OWN_SCOPE: LazyLock<PidScope> = LazyLock::new(sys::pid_scope);
+/// An owner file has a few hundred bytes.
+pub const SIZE_LIMIT: usize = 64 << 10;
 
-#[derive(Clone, Debug, PartialEq)]
+/// How old the guard of a holder that cannot be judged must be before it is suspect. The short time ends
+/// within one default wait, and applies where pi-telegram would take the guard at once: the PID is unused here.
+const SHORT_GRACE_MS: f64 = 1500.0;
+pub(super) const LONG_GRACE_MS: f64 = 30_000.0;
+
+/// The tokens of guards that this process could not release.
+static FORSAKEN: Mutex<Vec<JsString>> = Mutex::new(Vec::new());
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Owner {
-    pub pid: f64,
+    #[serde(flatten)]
+    pub holder: Holder,
     pub acquired_at_ms: f64,
-    pub generation: JsString,
-    // The rest is ours: pi-telegram neither writes nor minds it.
-    birth_identity: Option<JsString>,
-    scope: PidScope,
-    holds_kernel_lock: bool,
+    #[serde(rename = "generation")]
+    pub token: JsString,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// Alive, or impossible to judge.
     Alive,
-    /// The process with that PID is younger than the guard. Either the PID was reused, or the clock
-    /// has stepped, and then the holder will let go soon.
+    /// Probably dead. The guard is reclaimed if it stays in place through a contender's whole wait, which a
+    /// live holder's hardly ever does.
     Suspect,
     Dead,
 }
 
 impl Owner {
-    pub fn this_process(generation: &str, acquired_at_ms: f64, lock: KernelLock) -> Self {
-        static BIRTH: LazyLock<Option<String>> =
-            LazyLock::new(|| crate::owner_lock::birth_identity(sys::own_pid()).ok().flatten());
-        Self {
-            pid: sys::own_pid(),
-            acquired_at_ms,
-            generation: generation.into(),
-            birth_identity: BIRTH.as_deref().map(Into::into),
-            scope: OWN_SCOPE.clone(),
-            holds_kernel_lock: lock == KernelLock::Taken,
-        }
-    }
-
-    /// The same guard in the name of a PID that every peer accepts, and finds unused.
-    pub fn abandoned(&self) -> Object {
-        object! { "pid": f64::from(i32::MAX), "acquiredAtMs": self.acquired_at_ms, "generation": &self.generation }
-    }
-
-    pub fn from_json(owner: Json) -> Option<Self> {
-        let owner = owner.into_object()?;
-        let name = |key| owner.text(key).map(JsString::to_string);
-        Some(Self {
-            pid: owner.number("pid")?,
-            acquired_at_ms: owner.number("acquiredAtMs")?,
-            generation: owner.string("generation")?.clone(),
-            birth_identity: owner.text("ownerBirthIdentity").cloned(),
-            scope: PidScope { boot: name("bootId"), namespace: name("pidNamespace") },
-            holds_kernel_lock: owner.get("kernelLock").is_truthy(),
-        })
-    }
-
-    pub fn to_object(&self) -> Object {
-        object! {
-            "pid": self.pid,
-            "acquiredAtMs": self.acquired_at_ms,
-            "generation": &self.generation,
-            "ownerBirthIdentity": self.birth_identity.as_ref(),
-            "bootId": self.scope.boot.as_deref(),
-            "pidNamespace": self.scope.namespace.as_deref(),
-            "kernelLock": self.holds_kernel_lock,
-        }
-    }
-
-    /// `lock` is the outcome of trying the owner file's kernel lock.
-    pub fn judge(&self, lock: KernelLock) -> Verdict {
-        let differ = |theirs: &Option<String>, ours: &Option<String>| {
-            theirs.is_some() && ours.is_some() && theirs != ours
-        };
-        match (lock, &self.birth_identity) {
-            (KernelLock::HeldByAnother, _) => Verdict::Alive,
-            (KernelLock::Taken, _) if self.holds_kernel_lock => Verdict::Dead,
-            _ if differ(&self.scope.boot, &OWN_SCOPE.boot) => Verdict::Dead,
-            _ if differ(&self.scope.namespace, &OWN_SCOPE.namespace) => Verdict::Alive,
-            (_, Some(birth)) if is_same_process(self.pid, birth) => Verdict::Alive,
-            (_, Some(_)) => Verdict::Dead,
-            (_, None) => judge_by_pid(self.pid, self.acquired_at_ms),
+    /// `kernel_lock` is the outcome of testing the owner file's lock.
+    pub fn judge(&self, kernel_lock: KernelLock) -> Verdict {
+        let pid = self.holder.pid;
+        match self.holder.liveness(kernel_lock) {
+            _ if lock(&FORSAKEN).contains(&self.token) => Verdict::Dead,
+            Liveness::Alive => Verdict::Alive,
+            Liveness::Dead => Verdict::Dead,
+            Liveness::Unknown if !self.holder.runs_the_addon() => judge_by_pid(pid, self.acquired_at_ms),
+            Liveness::Unknown => {
+                let grace_ms = if sys::is_alive(pid) { LONG_GRACE_MS } else { SHORT_GRACE_MS };
+                let is_overdue = (sys::now_ms() - self.acquired_at_ms).abs() > grace_ms;
+                if is_overdue { Verdict::Suspect } else { Verdict::Alive }
+            }
         }
     }
 }
 
-/// Judges a holder of whom only a PID and a time are known.
+/// Lets this process reclaim a guard of its own.
+pub(super) fn forsake(token: JsString) {
+    lock(&FORSAKEN).push(token);
+}
+
+/// Judges a holder of whom only a PID and a time are known. A process that started after that time has
+/// reused the PID, unless the clock has stepped.
 pub fn judge_by_pid(pid: f64, since_ms: f64) -> Verdict {
-    match sys::process(pid) {
-        Process::Gone => Verdict::Dead,
-        // `Date.now` rounds down.
-        Process::Running(birth) if birth.started_ms > since_ms + 1.0 => Verdict::Suspect,
-        _ => Verdict::Alive,
-    }
+    let earliest_start_ms = match sys::process(pid) {
+        Process::Gone => return Verdict::Dead,
+        Process::Running(birth) => Some(birth.started_ms),
+        Process::Unknown => sys::boot_time_ms(),
+    };
+    // `Date.now` rounds down.
+    if earliest_start_ms > Some(since_ms + 1.0) { Verdict::Suspect } else { Verdict::Alive }
+}
+
+/// No holder publishes a blank guard: only a power cut leaves one. A machine with no battery clock cannot
+/// tell which boot made it, so a minute's distance from now, in either direction, will also do.
+pub(super) fn judge_blank(stamp: &Stamp) -> Verdict {
+    let is_left_over = sys::predates_boot(stamp) || (sys::now_ms() - stamp.modified_ms()).abs() > 60_000.0;
+    if is_left_over { Verdict::Dead } else { Verdict::Alive }
 }

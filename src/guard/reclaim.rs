@@ -1,18 +1,19 @@
 //! Removing a dead holder's guard without ever removing its successor's.
 
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 
 use uuid::Uuid;
 
 use super::GuardOptions;
-use super::hold::Contender;
-use super::occupant::{Claim, Form, Occupant, is_desktop_litter, marker_file_name, new_reclaim_id};
+use super::hold::{Contender, Guard};
+use super::names::{is_desktop_litter, marker_file, new_reclaim_id};
+use super::occupant::{Claim, Form, Occupant};
 use super::owner::Verdict;
 use crate::error::{Error, Result};
-use crate::file::{Retry, calls, debris, lock, suffixed};
-use crate::sys::{self, Links};
+use crate::file::{Retry, calls, debris, lock, suffixed, volume};
+use crate::sys::{self, KernelLock, Links};
 
 /// A single-file guard is removed under the guard named `.recovery`. That may be a dead single file
 /// too, and is then removed under `.recovery.migration`, which has only ever been a folder.
@@ -23,45 +24,45 @@ static ACTIVE_RECLAIMS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 pub struct Reclaimer<'a> {
     options: GuardOptions<'a>,
-    /// The suspects that were there when the wait began.
-    suspects: Vec<Claim>,
-    wait_is_over: bool,
+    /// The guards that were there when the wait began, each with the time at which it was put in place.
+    first_seen: Vec<(Claim, i128)>,
+    pub wait_is_over: bool,
+    can_hold_a_lock: bool,
     /// Why a guard could not be read during the last reclaim. A race can do that, so it only explains a timeout.
     pub read_failure: Cell<Option<Error>>,
 }
 
 impl<'a> Reclaimer<'a> {
     pub fn new(options: GuardOptions<'a>) -> Self {
-        Self { options, suspects: Vec::new(), wait_is_over: false, read_failure: Cell::default() }
+        let (first_seen, read_failure) = Default::default();
+        Self { options, first_seen, wait_is_over: false, can_hold_a_lock: false, read_failure }
     }
 
-    pub fn note_suspects(&mut self, path: &Path, occupant: &Occupant) {
-        if occupant.verdict == Verdict::Alive {
-            return;
-        }
-        self.suspects.push(occupant.claim.clone());
-        let mut helper = path.to_owned();
-        for suffix in HELPER_SUFFIXES {
-            helper = suffixed(&helper, suffix);
-            self.suspects.extend(Occupant::inspect(&helper).ok().flatten().map(|helper| helper.claim));
+    pub fn note_first_sight(&mut self, path: &Path, occupant: &Occupant) {
+        self.first_seen.push((occupant.claim.clone(), occupant.placed_ns));
+        if occupant.form == Form::SingleFile {
+            let mut helper = path.to_owned();
+            for suffix in HELPER_SUFFIXES {
+                helper = suffixed(&helper, suffix);
+                let found = Occupant::inspect(&helper).ok().flatten();
+                self.first_seen.extend(found.map(|helper| (helper.claim, helper.placed_ns)));
+            }
         }
     }
 
-    /// Removes the guard if its holder is dead, and then lets `take` try for it before tidying up.
-    pub fn reclaim<T>(
+    /// Removes the guard if its holder is dead, and then lets the contender try for it before tidying up.
+    pub fn reclaim(
         &mut self,
         path: &Path,
-        occupant: Occupant,
-        wait_is_over: bool,
-        take: impl FnOnce() -> Result<Option<T>>,
-    ) -> Result<Option<T>> {
-        self.wait_is_over = wait_is_over;
-        let was_directory = occupant.form != Form::SingleFile;
+        occupant: &Occupant,
+        contender: &mut Contender<'a>,
+    ) -> Result<Option<Guard<'a>>> {
+        self.can_hold_a_lock = contender.has_kernel_lock();
         if !self.clear(path, occupant, &HELPER_SUFFIXES)? {
             return Ok(None);
         }
-        let taken = take()?;
-        if was_directory {
+        let taken = contender.try_take()?.ok();
+        if occupant.form != Form::SingleFile {
             self.clear_path(&suffixed(path, HELPER_SUFFIXES[0]), &[])?;
         }
         debris::remove(super::debris::dead_guards(path));
@@ -79,8 +80,9 @@ impl<'a> Reclaimer<'a> {
         }
         Ok(match occupant.verdict {
             Verdict::Alive => false,
-            // A claim is never made twice, so the same one at both ends was there throughout.
-            Verdict::Suspect => self.wait_is_over && self.suspects.contains(&occupant.claim),
+            Verdict::Suspect => {
+                self.wait_is_over && self.first_seen.contains(&(occupant.claim.clone(), occupant.placed_ns))
+            }
             Verdict::Dead => true,
         })
     }
@@ -90,32 +92,32 @@ impl<'a> Reclaimer<'a> {
     }
 
     fn clear_path(&self, path: &Path, helpers: &[&str]) -> Result<bool> {
-        self.inspect(path).map_or(Ok(false), |occupant| self.clear(path, occupant, helpers))
+        self.inspect(path).map_or(Ok(false), |occupant| self.clear(path, &occupant, helpers))
     }
 
-    fn clear(&self, path: &Path, occupant: Occupant, helpers: &[&str]) -> Result<bool> {
-        if !self.is_dead(&occupant)? {
+    fn clear(&self, path: &Path, occupant: &Occupant, helpers: &[&str]) -> Result<bool> {
+        if !self.is_dead(occupant)? {
             return Ok(false);
         }
         match &occupant.form {
-            Form::Directory { owner_file: Some(file) } => {
-                self.clear_directory(path, file, occupant.is_locked_by_us)
-            }
+            Form::Directory { owner_file: Some(file) } => self.clear_directory(path, file),
             Form::Directory { owner_file: None } => clear_empty_directory(path),
-            Form::SingleFile => {
-                drop(occupant);
-                self.clear_single_file(path, helpers)
-            }
+            Form::SingleFile => self.clear_single_file(path, helpers),
         }
     }
 
     /// Renames the owner file to a marker first. Its name is unique to the dead holder, so only one
     /// contender can do that, and only to the guard that it judged.
-    fn clear_directory(&self, path: &Path, owner_file: &Path, holds_kernel_lock: bool) -> Result<bool> {
-        let rename = self.options.recovery_rename.unwrap_or(&calls::rename);
-        let reclaim = ActiveReclaim::begin(self.options, new_reclaim_id(holds_kernel_lock))?;
-        let marker = path.join(marker_file_name(&reclaim.id));
-        match rename(owner_file, &marker) {
+    fn clear_directory(&self, path: &Path, owner_file: &Path) -> Result<bool> {
+        let stand_in = self.options.recovery_rename;
+        let (claim, rename) =
+            (stand_in.unwrap_or(&calls::rename_exclusively), stand_in.unwrap_or(&calls::rename));
+        // The lock shows those in other PID namespaces that the marker's maker lives.
+        let opened = self.can_hold_a_lock.then(|| calls::open_to_overwrite(owner_file).ok()).flatten();
+        let locked = opened.filter(|file| volume::try_lock(file, owner_file) == KernelLock::Taken);
+        let reclaim = ActiveReclaim::begin(self.options, new_reclaim_id(locked.is_some()))?;
+        let marker = path.join(marker_file(&reclaim.id));
+        match claim(owner_file, &marker) {
             Err(error) if error.is_not_found() => return Ok(false),
             // macOS gives the loser of a race for one source EINVAL.
             Err(error)
@@ -123,7 +125,7 @@ impl<'a> Reclaimer<'a> {
             {
                 return Ok(false);
             }
-            // Windows refuses while another contender is reading the file.
+            // Windows refuses while another contender is renaming the file.
             Err(error) if !sys::OPEN_FILES_CAN_MOVE && error.is_sharing_violation() => return Ok(false),
             claimed => claimed?,
         }
@@ -171,7 +173,7 @@ fn clear_empty_directory(path: &Path) -> Result<bool> {
 }
 
 fn discard(path: &Path, move_to: impl FnOnce(&Path) -> Result<bool>) -> Result<bool> {
-    let stale: PathBuf = suffixed(path, format!(".stale.{}.{}", sys::own_pid(), Uuid::new_v4()));
+    let stale = suffixed(path, format!(".stale.{}.{}", sys::own_pid(), Uuid::new_v4()));
     let moved = move_to(&stale)?;
     _ = calls::remove_tree(&stale);
     Ok(moved)

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::names::{FileName, is_token};
 use super::occupant::{Claim, Occupant};
 use super::owner::{Owner, Verdict};
 use super::{GuardOptions, Strictness};
@@ -20,7 +21,7 @@ pub struct Flaw {
 impl Flaw {
     pub const LAYOUT: Self = Self { reason: GuardFlaw::InvalidLayout, cause: None };
 
-    pub fn owner(cause: Option<Error>) -> Self {
+    fn owner(cause: Option<Error>) -> Self {
         Self { reason: GuardFlaw::InvalidOwner, cause }
     }
 
@@ -69,27 +70,31 @@ pub fn check(path: &Path, found: &Result<Option<Occupant>>, options: GuardOption
     }
 }
 
-pub fn check_file(path: &Path, stamp: &Stamp) -> Option<Flaw> {
+/// `name` is `None` for a single-file guard, and `owner` is the outcome of parsing the file.
+pub fn find_flaw(path: &Path, stamp: &Stamp, name: Option<FileName>, owner: &Result<Owner>) -> Option<Flaw> {
     if stamp.size > OWNER_SIZE_LIMIT as u64 {
         let cause = Error::TooLarge { limit: OWNER_SIZE_LIMIT, path: Some(path.to_owned()) };
         return Some(Flaw::owner(Some(cause)));
     }
     // A file that was removed after it was opened has no link at all.
-    let is_private = stamp.is_private && stamp.user == sys::own_user() && stamp.links <= 1;
-    (!is_private).then(|| Flaw { cause: Some(Error::NotPrivate(path.to_owned())), ..Flaw::LAYOUT })
+    if !stamp.is_private || stamp.user != sys::own_user() || stamp.links > 1 {
+        return Some(Flaw { cause: Some(Error::NotPrivate(path.to_owned())), ..Flaw::LAYOUT });
+    }
+    match owner {
+        Err(syntax @ Error::Syntax(_)) => Some(Flaw::owner(Some(syntax.clone()))),
+        Ok(owner) if is_valid(owner, name) => None,
+        _ => Some(Flaw::owner(None)),
+    }
 }
 
-pub fn accepts(owner: &Owner) -> bool {
-    is_pid(owner.pid)
+fn is_valid(owner: &Owner, name: Option<FileName>) -> bool {
+    let fits_its_name = name.is_none_or(|name| match name {
+        FileName::Owner { token } => owner.token == *token,
+        FileName::Marker { pid, .. } => !pid.starts_with('0') && pid.parse::<i32>().is_ok(),
+    });
+    fits_its_name
+        && sys::to_pid(owner.holder.pid).is_some()
         && is_safe_integer(owner.acquired_at_ms)
         && owner.acquired_at_ms >= 0.0
-        && is_token(&owner.generation.to_lossy())
-}
-
-pub fn is_pid(number: f64) -> bool {
-    sys::to_pid(number).is_some()
-}
-
-pub fn is_token(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        && is_token(&owner.token.to_lossy())
 }

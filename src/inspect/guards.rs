@@ -46,7 +46,7 @@ impl Inspection {
             return;
         }
         let (pid, since_ms) = match &claim {
-            Claim::Owner(owner) => (Some(owner.pid), Some(owner.acquired_at_ms)),
+            Claim::Owner(owner) => (Some(owner.holder.pid), Some(owner.acquired_at_ms)),
             Claim::Reclaimer { pid, .. } => (Some(*pid), modified_ms(path)),
             Claim::Blank | Claim::Unknown => (None, None),
         };

@@ -10,7 +10,7 @@ use nix::time::{ClockId, clock_gettime};
 use nix::unistd::{SysconfVar, sysconf};
 
 use super::unix::pid_is_unused;
-use super::{Birth, PidScope, Process, Volume, now_ms};
+use super::{Birth, Process, Volume, now_ms};
 
 pub fn boot_time_ms() -> Option<f64> {
     // The wall clock is read first, so that a pause between the two errs towards an earlier boot.
@@ -19,11 +19,12 @@ pub fn boot_time_ms() -> Option<f64> {
     Some(now - uptime.as_secs_f64() * 1e3)
 }
 
-pub fn pid_scope() -> PidScope {
-    PidScope {
-        boot: fs::read_to_string("/proc/sys/kernel/random/boot_id").ok().map(|id| id.trim().to_owned()),
-        namespace: fs::read_link("/proc/self/ns/pid").ok().map(|name| name.display().to_string()),
-    }
+pub fn boot_id() -> Option<String> {
+    fs::read_to_string("/proc/sys/kernel/random/boot_id").ok().map(|id| id.trim().to_owned())
+}
+
+pub fn pid_namespace() -> Option<String> {
+    fs::read_link("/proc/self/ns/pid").ok().map(|name| name.display().to_string())
 }
 
 pub(super) fn find_process(pid: i32) -> Process {
@@ -39,26 +40,6 @@ pub(super) fn find_process(pid: i32) -> Process {
         None if pid_is_unused(pid) => Process::Gone,
         None => Process::Unknown,
     }
-}
-
-/// Asks the kernel about the process itself, in a quarter of the time that /proc takes. `None` before
-/// Linux 5.3, which brought pidfd_open(2). Android's sandbox may kill a process for trying.
-#[cfg(target_os = "linux")]
-pub(super) fn has_exited(pid: i32) -> Option<bool> {
-    use std::os::fd::{AsFd, FromRawFd, OwnedFd};
-
-    use nix::errno::Errno;
-    use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-
-    // SAFETY: the call takes only numbers.
-    let descriptor = match Errno::result(unsafe { libc::syscall(libc::SYS_pidfd_open, pid, 0) }) {
-        // SAFETY: the descriptor was just opened, and nothing else owns it.
-        Ok(descriptor) => unsafe { OwnedFd::from_raw_fd(descriptor as i32) },
-        Err(errno) => return (errno == Errno::ESRCH).then_some(true),
-    };
-    // It becomes readable when the process exits, reaped or not.
-    let ready = poll(&mut [PollFd::new(descriptor.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO);
-    Some(ready.ok()? > 0)
 }
 
 /// See proc_pid_stat(5). The kernel hands over the whole line in one read.
@@ -78,6 +59,7 @@ fn read_process(pid: i32) -> Option<Process> {
     let ticks_per_second = sysconf(SysconfVar::CLK_TCK).ok()?? as f64;
     Some(Process::Running(Birth {
         identity: format!("linux:{start_ticks}"),
+        is_stopped: matches!(state, "T" | "t"),
         started_ms: boot_time_ms()? + start_ticks.parse::<f64>().ok()? * 1e3 / ticks_per_second,
     }))
 }

@@ -1,15 +1,12 @@
 use std::ffi::CStr;
 use std::fs::File;
 use std::io;
-use std::mem::{MaybeUninit, size_of};
 
-use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
 use nix::sys::statfs::fstatfs;
 
-use super::unix::pid_is_unused;
-use super::{Birth, PidScope, Process, Volume};
+use super::{Birth, Process, Volume};
 
 fn sysctl<const SIZE: usize>(name: &CStr) -> Option<[u8; SIZE]> {
     let (mut value, mut size) = ([0; SIZE], SIZE);
@@ -26,32 +23,47 @@ pub fn boot_time_ms() -> Option<f64> {
     Some(i64::from_ne_bytes(*time.first_chunk()?) as f64 * 1e3)
 }
 
-pub fn pid_scope() -> PidScope {
-    let boot = sysctl::<64>(c"kern.bootsessionuuid")
-        .and_then(|text| Some(CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?.to_owned()));
-    PidScope { boot, namespace: None }
+pub fn boot_id() -> Option<String> {
+    let text = sysctl::<64>(c"kern.bootsessionuuid")?;
+    Some(CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?.to_owned())
 }
 
+pub fn pid_namespace() -> Option<String> {
+    None
+}
+
+/// The start of `struct kinfo_proc` in sys/sysctl.h, which the libc crate lacks, padded to its 648 bytes.
+#[repr(C)]
+struct KernelProcess {
+    started: libc::timeval,
+    pointers: [usize; 2],
+    flags: i32,
+    state: u8,
+    rest: [u8; 611],
+}
+
+/// Unlike `proc_pidinfo`, this describes any user's process.
 pub(super) fn find_process(pid: i32) -> Process {
-    const SIZE: i32 = size_of::<libc::proc_bsdinfo>() as i32;
-    let mut info = MaybeUninit::<libc::proc_bsdinfo>::zeroed();
-    // SAFETY: the kernel writes at most SIZE bytes to `info`.
-    let written =
-        unsafe { libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, info.as_mut_ptr().cast(), SIZE) };
-    if written != SIZE {
-        // With an argument of 0 the call does not search the zombies, which `kill` still finds. It
-        // refuses to describe another user's process. See `proc_pidinfo` in xnu's proc_info.c.
-        return if Errno::last() == Errno::ESRCH || pid_is_unused(pid) {
-            Process::Gone
-        } else {
-            Process::Unknown
-        };
+    let mut name = [libc::CTL_KERN, libc::KERN_PROC, libc::KERN_PROC_PID, pid];
+    let started = libc::timeval { tv_sec: 0, tv_usec: 0 };
+    let mut found = KernelProcess { started, pointers: [0; 2], flags: 0, state: 0, rest: [0; 611] };
+    let mut size = size_of::<KernelProcess>();
+    // SAFETY: `name` has four numbers, and the kernel writes at most `size` bytes to `found`, where any are valid.
+    let status = unsafe {
+        libc::sysctl(name.as_mut_ptr(), 4, (&raw mut found).cast(), &mut size, std::ptr::null_mut(), 0)
+    };
+    if status != 0 {
+        return if super::unix::pid_is_unused(pid) { Process::Gone } else { Process::Unknown };
     }
-    // SAFETY: the structure holds only integers, and it was zeroed and then filled.
-    let info = unsafe { info.assume_init() };
+    // An unused PID succeeds, with no bytes.
+    if size == 0 || u32::from(found.state) == libc::SZOMB {
+        return Process::Gone;
+    }
+    let libc::timeval { tv_sec, tv_usec } = found.started;
     Process::Running(Birth {
-        identity: format!("darwin:{}.{:06}", info.pbi_start_tvsec, info.pbi_start_tvusec),
-        started_ms: info.pbi_start_tvsec as f64 * 1e3 + info.pbi_start_tvusec as f64 / 1e3,
+        identity: format!("darwin:{tv_sec}.{tv_usec:06}"),
+        is_stopped: u32::from(found.state) == libc::SSTOP,
+        started_ms: tv_sec as f64 * 1e3 + f64::from(tv_usec) / 1e3,
     })
 }
 

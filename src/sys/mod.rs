@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+mod holder;
 #[cfg(any(target_os = "linux", target_os = "android"))]
 mod linux;
 #[cfg(target_os = "macos")]
@@ -13,6 +14,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub use holder::{Holder, Liveness, liveness_by_birth};
 #[cfg(any(target_os = "linux", target_os = "android"))]
 pub use linux::*;
 #[cfg(target_os = "macos")]
@@ -76,6 +78,12 @@ pub enum KernelLock {
     Unsupported,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    Shared,
+    Exclusive,
+}
+
 /// What a file system documents about itself. The default promises nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Volume {
@@ -97,13 +105,8 @@ pub struct Birth {
     /// Tells this process from any other that has its PID during this boot.
     pub identity: String,
     pub started_ms: f64,
-}
-
-/// Where a PID and a birth identity mean something.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct PidScope {
-    pub boot: Option<String>,
-    pub namespace: Option<String>,
+    /// Suspended by a signal or a debugger. Always false on Windows.
+    pub is_stopped: bool,
 }
 
 /// JavaScript and JSON give a PID as any number, of which only some can name a process.
@@ -122,11 +125,11 @@ pub fn own_pid() -> f64 {
 
 /// What cannot be judged counts as alive.
 pub fn is_alive(pid: f64) -> bool {
-    #[cfg(target_os = "linux")]
-    if let Some(has_exited) = to_pid(pid).and_then(has_exited) {
-        return !has_exited;
-    }
-    process(pid) != Process::Gone
+    pid == own_pid() || process(pid) != Process::Gone
+}
+
+pub fn is_stopped(pid: f64) -> bool {
+    matches!(process(pid), Process::Running(Birth { is_stopped: true, .. }))
 }
 
 pub fn since_epoch() -> Duration {

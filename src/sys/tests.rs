@@ -25,6 +25,7 @@ fn a_number_that_names_a_group_or_nothing_is_no_process() {
 fn a_kernel_lock_belongs_to_one_open_file_and_ends_with_it() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let open = || File::open(file.path()).unwrap();
+    let try_lock = |file: &File| try_lock(file, Sharing::Exclusive);
     let first = open();
     assert_eq!(try_lock(&first), KernelLock::Taken);
     // A lock of the process, as `fcntl` gives, would be granted again, and lost when this closes.

@@ -7,7 +7,7 @@ use std::path::Path;
 use nix::errno::Errno;
 use nix::libc;
 
-use super::{FileKind, KernelLock, Links, Stamp};
+use super::{FileKind, KernelLock, Links, Sharing, Stamp};
 
 /// Whether a file can be held open while it, or its folder, is renamed or removed.
 pub const OPEN_FILES_CAN_MOVE: bool = true;
@@ -60,6 +60,17 @@ pub fn flush_folder(path: &Path) -> io::Result<()> {
     super::flush(&open_to_read(path, Links::Follow)?)
 }
 
+/// For reading too: NFS grants a shared lock only to a reader, and an exclusive one only to a writer.
+pub fn open_to_write(path: &Path) -> io::Result<File> {
+    let flags = libc::O_NONBLOCK | libc::O_NOCTTY | libc::O_NOFOLLOW;
+    OpenOptions::new().read(true).write(true).custom_flags(flags).open(path)
+}
+
+/// Of several processes that rename one file at once, only one succeeds.
+pub fn rename_exclusively(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
+}
+
 pub fn create_private_file(path: &Path) -> io::Result<File> {
     OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)
 }
@@ -72,9 +83,10 @@ pub fn directory_builder(private: bool) -> DirBuilder {
 
 /// `flock` belongs to the open file, so it tells two threads of a process apart and is seen from
 /// every PID namespace. `File::try_lock` is the same call, but std leaves it out on Android.
-pub fn try_lock(file: &File) -> KernelLock {
+pub fn try_lock(file: &File, sharing: Sharing) -> KernelLock {
+    let operation = if sharing == Sharing::Shared { libc::LOCK_SH } else { libc::LOCK_EX };
     // SAFETY: `file` keeps the descriptor open for the call, which touches no memory.
-    match Errno::result(unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) }) {
+    match Errno::result(unsafe { libc::flock(file.as_raw_fd(), operation | libc::LOCK_NB) }) {
         Ok(_) => KernelLock::Taken,
         Err(Errno::EWOULDBLOCK) => KernelLock::HeldByAnother,
         Err(_) => KernelLock::Unsupported,

@@ -1,5 +1,6 @@
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
+use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
@@ -11,7 +12,7 @@ use windows_sys::Win32::System::Threading::{
     GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SYNCHRONIZE, WaitForSingleObject,
 };
 
-use super::{Birth, FileKind, KernelLock, Links, PidScope, Process, Stamp, Volume, now_ms};
+use super::{Birth, FileKind, KernelLock, Links, Process, Sharing, Stamp, Volume, now_ms};
 
 /// A folder cannot be renamed while a file in it is open, and Node cannot replace an open file.
 pub const OPEN_FILES_CAN_MOVE: bool = false;
@@ -103,6 +104,31 @@ pub fn open_to_read(path: &Path, links: Links) -> io::Result<File> {
     open_with(OpenOptions::new().read(true), path, links)
 }
 
+pub fn open_to_write(path: &Path) -> io::Result<File> {
+    open_with(OpenOptions::new().write(true), path, Links::Refuse)
+}
+
+/// Of several processes that rename one file at once, only one succeeds. An ordinary rename opens the file
+/// and then renames whatever it has open, so two can both succeed. This one shares the right to do so with nobody.
+pub fn rename_exclusively(from: &Path, to: &Path) -> io::Result<()> {
+    let share = FILE_SHARE_READ | FILE_SHARE_WRITE;
+    let file = open_with(OpenOptions::new().access_mode(DELETE).share_mode(share), from, Links::Refuse)?;
+    // The canonical form has no limit on its length.
+    let to = std::fs::canonicalize(to.with_file_name("."))?.join(to.file_name().unwrap_or_default());
+    let name: Vec<u16> = to.as_os_str().encode_wide().collect();
+    let size = size_of::<FILE_RENAME_INFO>() + size_of_val(name.as_slice());
+    let mut buffer = vec![0_u64; size.div_ceil(8)];
+    let request = buffer.as_mut_ptr().cast::<FILE_RENAME_INFO>();
+    // SAFETY: the buffer is zeroed and aligned, and has room for the structure, the name and a closing NUL.
+    // `file` keeps the handle open.
+    let is_renamed = unsafe {
+        (*request).FileNameLength = size_of_val(name.as_slice()) as u32;
+        name.as_ptr().copy_to_nonoverlapping((&raw mut (*request).FileName).cast(), name.len());
+        SetFileInformationByHandle(file.as_raw_handle(), FileRenameInfo, request.cast(), size as u32) != 0
+    };
+    if is_renamed { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
 pub fn create_private_file(path: &Path) -> io::Result<File> {
     File::create_new(path)
 }
@@ -112,7 +138,7 @@ pub fn directory_builder(_private: bool) -> DirBuilder {
 }
 
 /// A lock needs an open file, which would stop the guard's folder from being renamed.
-pub fn try_lock(_file: &File) -> KernelLock {
+pub fn try_lock(_file: &File, _sharing: Sharing) -> KernelLock {
     KernelLock::Unsupported
 }
 
@@ -143,8 +169,12 @@ pub fn boot_time_ms() -> Option<f64> {
 }
 
 /// A creation time is absolute, so it needs no boot to qualify it.
-pub fn pid_scope() -> PidScope {
-    PidScope::default()
+pub fn boot_id() -> Option<String> {
+    None
+}
+
+pub fn pid_namespace() -> Option<String> {
+    None
 }
 
 pub(super) fn find_process(pid: i32) -> Process {
@@ -170,6 +200,7 @@ pub(super) fn find_process(pid: i32) -> Process {
     let created = join(created.dwHighDateTime, created.dwLowDateTime);
     Process::Running(Birth {
         identity: format!("win32:{created}"),
+        is_stopped: false,
         started_ms: to_unix_ns(created as i64) as f64 / 1e6,
     })
 }

@@ -10,7 +10,7 @@ mod world;
 
 use stateright::{Checker, Model, Property};
 use world::Kind::{self, *};
-use world::{GHOST, Id, Name, Pid, SLOTS, Slot, World};
+use world::{Call, GHOST, Id, Name, Pid, SLOTS, Slot, World};
 
 type Start = [Slot; SLOTS];
 
@@ -25,7 +25,7 @@ const fn dead_folder(serial: u8) -> Slot {
 const FOLDER_STARTS: [Start; 5] = [
     [Slot::Vacant; SLOTS],
     [dead_folder(0), Slot::Vacant, Slot::Vacant],
-    [Slot::Folder(Name::Marker(ghost(9)), ghost(0)), Slot::Vacant, Slot::Vacant],
+    [Slot::Folder(Name::Marker { id: ghost(9), promises_lock: false }, ghost(0)), Slot::Vacant, Slot::Vacant],
     [Slot::EmptyFolder, Slot::Vacant, Slot::Vacant],
     [dead_folder(0), dead_folder(1), Slot::Vacant],
 ];
@@ -108,7 +108,9 @@ impl Model for Protocol {
 
     fn actions(&self, state: &State, actions: &mut Vec<Action>) {
         for (pid, process) in (0..).zip(&state.world.processes).filter(|_| state.thief.is_none()) {
-            actions.extend(process.next.map(|_| Action::Call(pid)));
+            let is_held_up =
+                |call: &Call| matches!(call, Call::MoveAway(slot) if state.world.has_open_file(*slot));
+            actions.extend(process.next.filter(|call| !is_held_up(call)).map(|_| Action::Call(pid)));
             actions.extend((!process.is_dead).then_some(Action::Die(pid)));
         }
     }
@@ -128,9 +130,11 @@ impl Model for Protocol {
     fn properties(&self) -> Vec<Property<Self>> {
         vec![
             Property::always(ADDON_NEVER_STEALS, |_, state: &State| {
-                state.thief.is_none_or(|kind| kind == TypeScript)
+                state.thief.is_none_or(Kind::is_typescript)
             }),
-            Property::always(TYPESCRIPT_NEVER_STEALS, |_, state: &State| state.thief != Some(TypeScript)),
+            Property::always(TYPESCRIPT_NEVER_STEALS, |_, state: &State| {
+                !state.thief.is_some_and(Kind::is_typescript)
+            }),
             Property::always(NEVER_WEDGED, |model: &Self, State { world, .. }| {
                 world.processes.iter().any(|it| it.next.is_some()) || model.lets_a_newcomer_in(world)
             }),
@@ -161,6 +165,22 @@ fn two_processes_recover_every_form_safely() {
 }
 
 #[test]
+fn a_token_may_come_back_as_long_as_its_lock_is_kept() {
+    for peer in [Parks, Native, NativeWithoutLocks, TypeScript] {
+        assert_sound(&FOLDER_STARTS, &[Parks, peer]);
+    }
+    let failures = Protocol::new(&FOLDER_STARTS[..1], &[UnlocksWhileParked, Native]).failures();
+    assert!(failures.contains(&ADDON_NEVER_STEALS));
+}
+
+#[test]
+fn on_windows_only_an_exclusive_rename_makes_one_reclaimer() {
+    assert_sound(&FOLDER_STARTS, &[NativeWithoutLocks, TypeScriptOnWindows]);
+    let failures = Protocol::new(&FOLDER_STARTS[1..2], &[SharesItsRename; 2]).failures();
+    assert!(failures.contains(&ADDON_NEVER_STEALS));
+}
+
+#[test]
 fn a_reclaim_without_a_claim_is_caught() {
     assert!(Protocol::new(&FOLDER_STARTS, &[SkipsTheClaim, Native]).failures().contains(&ADDON_NEVER_STEALS));
 }
@@ -174,6 +194,8 @@ fn a_single_file_removed_without_a_second_look_is_caught() {
 #[test]
 #[ignore = "minutes when unoptimised; `npm run stress` runs it"]
 fn three_processes_recover_a_folder_and_a_single_file_safely() {
+    assert_sound(&FOLDER_STARTS, &[Parks, Parks, TypeScript]);
+    assert_sound(&FOLDER_STARTS, &[NativeWithoutLocks, NativeWithoutLocks, TypeScriptOnWindows]);
     for kinds in [
         [Native, Native, Native],
         [NativeWithoutLocks, NativeWithoutLocks, NativeWithoutLocks],

@@ -2,90 +2,114 @@
 
 use super::world::{Call, Id, Kind, Name, Reply, Run, SLOTS, SlotIndex, Step};
 
-#[derive(Clone, Copy)]
-enum Dead {
-    Folder(Name, Id),
+#[derive(Clone, Copy, PartialEq)]
+enum Found {
+    DeadFolder(Name),
     EmptyFolder,
-    SingleFile(Id),
+    DeadSingleFile,
+    /// Nothing, or a guard whose holder lives.
+    NothingToClear,
+}
+
+enum Lock {
+    Free(Id),
+    Held,
+    Untested,
 }
 
 pub fn transact(run: &mut Run) -> Step<()> {
     if run.take(0)? || reclaim(run)? {
+        let (_, token) = run.guards[0];
         run.release(0)?;
+        if matches!(run.kind(), Kind::Parks | Kind::UnlocksWhileParked) {
+            hold_again(run, token)?;
+        }
     }
     Ok(())
 }
 
-fn reclaim(run: &mut Run) -> Step<bool> {
-    let Some(dead) = inspect(run, 0)? else { return Ok(false) };
-    // The search for suspects decides nothing here, but it holds their locks for a moment.
-    for helper in 1..SLOTS as SlotIndex {
-        let suspect = inspect(run, helper)?;
-        close(run, suspect);
+/// A second hold, with the folder and the token of the first.
+fn hold_again(run: &mut Run, token: Id) -> Step<()> {
+    run.locks.extend((run.kind() == Kind::Parks).then_some(token));
+    if run.publish(0, token)? {
+        run.release(0)?;
     }
-    if !clear(run, 0, dead, true)? {
+    run.unlock(token);
+    Ok(())
+}
+
+fn reclaim(run: &mut Run) -> Step<bool> {
+    let found = inspect(run, 0)?;
+    // This first sight of the helper guards decides nothing here.
+    for helper in (1..SLOTS as SlotIndex).filter(|_| found == Found::DeadSingleFile) {
+        inspect(run, helper)?;
+    }
+    if !clear(run, 0, found, true)? {
         return Ok(false);
     }
     let is_taken = run.take(0)?;
-    if !matches!(dead, Dead::SingleFile(_)) {
+    if found != Found::DeadSingleFile {
         clear_path(run, 1, false)?;
     }
     Ok(is_taken)
 }
 
-/// Finds a dead occupant, and keeps its file's lock.
-fn inspect(run: &mut Run, slot: SlotIndex) -> Step<Option<Dead>> {
+fn inspect(run: &mut Run, slot: SlotIndex) -> Step<Found> {
     let name = match run.call(Call::Stat(slot))? {
         Reply::SingleFile => None,
         Reply::Folder => match run.call(Call::List(slot))? {
-            Reply::Listed(None) => return Ok(Some(Dead::EmptyFolder)),
-            Reply::Listed(name) => name,
-            _ => return Ok(None),
+            Reply::Listed(None) if run.ask(Call::IsStillEmpty(slot))? => return Ok(Found::EmptyFolder),
+            Reply::Listed(name @ Some(_)) => name,
+            _ => return Ok(Found::NothingToClear),
         },
-        _ => return Ok(None),
+        _ => return Ok(Found::NothingToClear),
     };
-    let Reply::Contents(file) = run.call(Call::Read(slot, name))? else { return Ok(None) };
-    let holder = if let Some(Name::Marker(marker)) = name { marker.maker } else { file.maker };
-    let takes_locks = run.kind().takes_locks();
-    if takes_locks {
-        if !run.ask(Call::TryLock(file))? {
-            return Ok(None);
-        }
-        run.locks.push(file);
-    }
-    let lock_decides = takes_locks && run.kinds.get(usize::from(holder)).is_some_and(|it| it.takes_locks());
-    if !lock_decides && run.ask(Call::IsAlive(holder))? {
-        run.unlock(file);
-        return Ok(None);
-    }
-    Ok(Some(name.map_or(Dead::SingleFile(file), |name| Dead::Folder(name, file))))
+    let Reply::Contents(file) = run.call(Call::Read(slot, name))? else { return Ok(Found::NothingToClear) };
+    let lock = try_lock(run, slot, name)?;
+    let is_free = matches!(lock, Lock::Free(_));
+    let is_dead = match name {
+        _ if matches!(lock, Lock::Held) => false,
+        Some(Name::Marker { promises_lock: true, .. }) if is_free => true,
+        Some(Name::Marker { id, .. }) => !run.ask(Call::IsAlive(id.maker))?,
+        _ if run.judges_by_lock(file.maker) => is_free,
+        _ => !run.ask(Call::IsAlive(file.maker))?,
+    };
+    Ok(if is_dead { name.map_or(Found::DeadSingleFile, Found::DeadFolder) } else { Found::NothingToClear })
 }
 
-fn close(run: &mut Run, occupant: Option<Dead>) {
-    if let Some(Dead::Folder(_, file) | Dead::SingleFile(file)) = occupant {
-        run.unlock(file);
+/// Opens the file again, and tries its kernel lock.
+fn try_lock(run: &mut Run, slot: SlotIndex, name: Option<Name>) -> Step<Lock> {
+    if run.kind().takes_locks()
+        && let Reply::Contents(file) = run.call(Call::Read(slot, name))?
+    {
+        return Ok(if run.ask(Call::IsLocked(file))? { Lock::Held } else { Lock::Free(file) });
     }
+    Ok(Lock::Untested)
 }
 
 fn clear_path(run: &mut Run, slot: SlotIndex, may_use_helpers: bool) -> Step<bool> {
-    inspect(run, slot)?.map_or(Ok(false), |dead| clear(run, slot, dead, may_use_helpers))
+    let found = inspect(run, slot)?;
+    clear(run, slot, found, may_use_helpers)
 }
 
-fn clear(run: &mut Run, slot: SlotIndex, dead: Dead, may_use_helpers: bool) -> Step<bool> {
-    match dead {
-        Dead::EmptyFolder => run.ask(Call::RemoveEmptyFolder(slot)),
-        Dead::Folder(name, file) => {
-            let marker = run.new_id();
-            let is_claimed = run.kind() == Kind::SkipsTheClaim || run.ask(Call::Claim(slot, name, marker))?;
-            let is_cleared = is_claimed && run.ask(Call::MoveAway(slot))?;
-            run.unlock(file);
-            Ok(is_cleared)
-        }
-        Dead::SingleFile(file) => {
-            run.unlock(file);
+fn clear(run: &mut Run, slot: SlotIndex, found: Found, may_use_helpers: bool) -> Step<bool> {
+    match found {
+        Found::NothingToClear => Ok(false),
+        Found::EmptyFolder => run.call(Call::List(slot)).and_then(|_| run.ask(Call::RemoveEmptyFolder(slot))),
+        Found::DeadFolder(name) => clear_folder(run, slot, name),
+        Found::DeadSingleFile => {
             Ok(may_use_helpers && usize::from(slot) + 1 < SLOTS && clear_single_file(run, slot)?)
         }
     }
+}
+
+fn clear_folder(run: &mut Run, slot: SlotIndex, name: Name) -> Step<bool> {
+    let locked = if let Lock::Free(file) = try_lock(run, slot, Some(name))? { Some(file) } else { None };
+    run.locks.extend(locked);
+    let is_claimed = run.kind() == Kind::SkipsTheClaim || run.claim(slot, name, locked.is_some())?;
+    let is_cleared = is_claimed && run.ask(Call::MoveAway(slot))?;
+    locked.into_iter().for_each(|file| run.unlock(file));
+    Ok(is_cleared)
 }
 
 fn clear_single_file(run: &mut Run, slot: SlotIndex) -> Step<bool> {
@@ -93,11 +117,9 @@ fn clear_single_file(run: &mut Run, slot: SlotIndex) -> Step<bool> {
     if !(run.take(helper)? || (clear_path(run, helper, true)? && run.take(helper)?)) {
         return Ok(false);
     }
-    let trusts_first_look = run.kind() == Kind::SkipsTheSecondLook;
-    let found = if trusts_first_look { None } else { inspect(run, slot)? };
-    let is_still_there = trusts_first_look || matches!(found, Some(Dead::SingleFile(_)));
+    let is_still_there =
+        run.kind() == Kind::SkipsTheSecondLook || inspect(run, slot)? == Found::DeadSingleFile;
     let is_cleared = is_still_there && run.ask(Call::MoveAway(slot))?;
-    close(run, found);
     run.release(helper)?;
     Ok(is_cleared)
 }

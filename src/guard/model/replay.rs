@@ -11,54 +11,36 @@ use super::world::{Call, Kind, Name, Pid, Slot, World};
 use super::{FOLDER_STARTS, SINGLE_FILE_STARTS, Start};
 use crate::faults::{Host, ONE_ATTEMPT, Plant, memory_or_temp, seeded};
 use crate::file::{calls, intercept, suffixed};
-use crate::guard::{GuardOptions, with_guard};
+use crate::guard::names::FileName;
+use crate::guard::{GuardOptions, owner, with_guard};
 
 const KINDS: [Kind; 3] = [Kind::Native; 3];
 
 type Slots = [PathBuf; 3];
 
 /// A system call, and the slot that it touches.
-type Seen = (&'static str, Option<u8>);
+type Seen = (&'static str, u8);
 
-/// `None` for a call that touches no file.
+/// `None` for a call that the hook does not see.
 fn expected(call: Call) -> Option<Seen> {
     Some(match call {
-        Call::Stat(slot) => ("lstat", Some(slot)),
-        Call::List(slot) => ("scandir", Some(slot)),
-        Call::Read(slot, _) => ("open", Some(slot)),
-        Call::TryLock(_) => ("flock", None),
-        Call::Publish(slot, _) | Call::Claim(slot, ..) | Call::MoveAway(slot) => ("rename", Some(slot)),
-        Call::RemoveEmptyFolder(slot) => ("rmdir", Some(slot)),
-        Call::IsAlive(_) => return None,
+        Call::Stat(slot) | Call::IsStillEmpty(slot) => ("lstat", slot),
+        Call::List(slot) => ("scandir", slot),
+        Call::Read(slot, _) => ("open", slot),
+        Call::Publish(slot, _) | Call::Claim(slot, ..) | Call::MoveAway(slot) => ("rename", slot),
+        Call::RemoveEmptyFolder(slot) => ("rmdir", slot),
+        Call::IsAlive(_) | Call::IsLocked(_) | Call::OpenToRename(..) | Call::RenameOpenFile(..) => {
+            return None;
+        }
     })
 }
 
 /// Picks out the calls that the model has. It lacks those on staged and discarded folders, which no
-/// one else depends on, a holder's look at its own file, and the search for litter in an empty folder.
-struct Filter {
-    slots: Slots,
-    previous: Option<Seen>,
-    has_listed: bool,
-}
-
-impl Filter {
-    fn sees(&mut self, syscall: &'static str, paths: &[&Path]) -> Option<Seen> {
-        let is_in = |slot: &Path, path: &Path| path == slot || (syscall != "lstat" && path.starts_with(slot));
-        let slot = (0..).zip(&self.slots).find(|(_, slot)| paths.iter().any(|path| is_in(slot, path)));
-        let seen = match (syscall, slot) {
-            ("flock", _) if matches!(self.previous, Some(("open", _))) => Some((syscall, None)),
-            ("scandir", Some((0, _))) if self.has_listed => None,
-            (_, Some((index, _))) => Some((syscall, Some(index))),
-            _ => None,
-        };
-        if let Some(("scandir" | "lstat", Some(0))) = seen {
-            self.has_listed = syscall == "scandir";
-        }
-        if !paths.is_empty() {
-            self.previous = seen;
-        }
-        seen
-    }
+/// one else depends on, and a holder's look at its own file.
+fn in_model(slots: &Slots, syscall: &'static str, paths: &[&Path]) -> Option<Seen> {
+    let is_in = |slot: &Path, path: &Path| path == slot || (syscall != "lstat" && path.starts_with(slot));
+    let (index, _) = (0..).zip(slots).find(|(_, slot)| paths.iter().any(|path| is_in(slot, path)))?;
+    Some((syscall, index))
 }
 
 struct Contender {
@@ -66,16 +48,21 @@ struct Contender {
     go: Sender<()>,
     calls: Receiver<Seen>,
     next: Option<Seen>,
+    /// The owner files that it has made.
+    owner_files: Receiver<PathBuf>,
     thread: JoinHandle<()>,
 }
 
 impl Contender {
     fn start(slots: &Slots) -> Self {
         let ((go, may_go), (announce, calls)) = (channel(), channel());
-        let (path, mut is_dead) = (slots[0].clone(), false);
-        let mut filter = Filter { slots: slots.clone(), previous: None, has_listed: false };
+        let (report_file, owner_files) = channel();
+        let (path, slots, mut is_dead, mut is_staging) = (slots[0].clone(), slots.clone(), false, false);
         let gate = move |syscall, paths: &[&Path]| {
-            if let Some(seen) = filter.sees(syscall, paths) {
+            if std::mem::replace(&mut is_staging, syscall == "mkdtemp") {
+                _ = report_file.send(paths[0].to_owned());
+            }
+            if let Some(seen) = in_model(&slots, syscall, paths) {
                 is_dead |= announce.send(seen).is_err() || may_go.recv().is_err();
             }
             if is_dead { Err(calls::failure("EIO", syscall, paths)) } else { Ok(()) }
@@ -84,7 +71,7 @@ impl Contender {
             let options = GuardOptions { wait: ONE_ATTEMPT, ..GuardOptions::new(&Host) };
             _ = intercept::with_hook(gate, || with_guard(&path, options, || Ok(())));
         });
-        Self { next: calls.recv().ok(), go, calls, thread }
+        Self { next: calls.recv().ok(), go, calls, owner_files, thread }
     }
 
     fn step(&mut self) {
@@ -95,6 +82,14 @@ impl Contender {
     fn crash(self) {
         drop(self.go);
         self.thread.join().unwrap();
+        // The process lives on, so its guards must be declared dead.
+        for file in self.owner_files {
+            if let Some(FileName::Owner { token }) =
+                FileName::parse(file.file_name().unwrap().to_str().unwrap())
+            {
+                owner::forsake(token.into());
+            }
+        }
     }
 }
 
@@ -102,7 +97,7 @@ fn shape_in_model(slot: Slot) -> Option<Plant> {
     Some(match slot {
         Slot::Vacant => return None,
         Slot::Folder(Name::Owner(_), _) => Plant::Folder,
-        Slot::Folder(Name::Marker(_), _) => Plant::Marker,
+        Slot::Folder(Name::Marker { .. }, _) => Plant::Marker,
         Slot::EmptyFolder => Plant::EmptyFolder,
         Slot::SingleFile(_) => Plant::SingleFile,
     })
@@ -120,7 +115,7 @@ fn shape_on_disk(path: &Path) -> Option<Plant> {
 /// Each turn gives one thread a number of calls, or kills it if that number is 0.
 fn replay(start: Start, turns: Vec<(Pid, usize)>) {
     let folder = tempfile::tempdir_in(memory_or_temp()).unwrap();
-    let guard = folder.path().join("guard");
+    let guard = folder.path().join("guard.transaction");
     let slots = ["", ".recovery", ".recovery.migration"].map(|suffix| suffixed(&guard, suffix));
     for (slot, path) in start.into_iter().zip(&slots) {
         shape_in_model(slot).into_iter().for_each(|shape| shape.at(path));
@@ -139,7 +134,7 @@ fn replay(start: Start, turns: Vec<(Pid, usize)>) {
             assert_eq!(contender.next, expected(call), "{call:?} in {world:?}");
             contender.step();
             world.step(pid, &KINDS);
-            while let Some(Call::IsAlive(_)) = world.processes[index].next {
+            while world.processes[index].next.is_some_and(|call| expected(call).is_none()) {
                 world.step(pid, &KINDS);
             }
             assert_eq!(slots.each_ref().map(|path| shape_on_disk(path)), world.slots.map(shape_in_model));

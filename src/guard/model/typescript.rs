@@ -49,10 +49,9 @@ fn clear_folder(run: &mut Run, slot: SlotIndex) -> Step<bool> {
     let Reply::Listed(Some(name)) = run.call(Call::List(slot))? else { return Ok(false) };
     let holder = match name {
         Name::Owner(_) => written_pid(run, slot)?,
-        Name::Marker(marker) => Some(marker.maker),
+        Name::Marker { id, .. } => Some(id.maker),
     };
-    let marker = run.new_id();
-    Ok(is_dead(run, holder)? && run.ask(Call::Claim(slot, name, marker))? && run.ask(Call::MoveAway(slot))?)
+    Ok(is_dead(run, holder)? && run.claim(slot, name, false)? && run.ask(Call::MoveAway(slot))?)
 }
 
 fn take_helper(run: &mut Run, slot: SlotIndex) -> Step<bool> {

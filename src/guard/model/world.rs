@@ -20,13 +20,13 @@ pub struct Id {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Name {
     Owner(Id),
-    Marker(Id),
+    Marker { id: Id, promises_lock: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
     Vacant,
-    /// The one file's name, and the generation that is written in it.
+    /// The one file's name, and the token that is written in it.
     Folder(Name, Id),
     /// From before this boot.
     EmptyFolder,
@@ -39,10 +39,14 @@ pub enum Call {
     List(SlotIndex),
     /// Opens and reads the named file in a folder, or else the single file.
     Read(SlotIndex, Option<Name>),
-    TryLock(Id),
+    IsStillEmpty(SlotIndex),
+    IsLocked(Id),
     IsAlive(Pid),
     Publish(SlotIndex, Id),
-    Claim(SlotIndex, Name, Id),
+    Claim(SlotIndex, Name, Name),
+    /// The two halves of an ordinary rename on Windows. The second renames the open file, whatever its name is by then.
+    OpenToRename(SlotIndex, Name),
+    RenameOpenFile(SlotIndex, Name),
     MoveAway(SlotIndex),
     RemoveEmptyFolder(SlotIndex),
 }
@@ -62,7 +66,14 @@ pub enum Kind {
     Native,
     /// The addon on Windows, or on a file system that has no `flock`.
     NativeWithoutLocks,
+    /// The addon in a PID namespace of its own, where only locks show who lives. It holds twice with one token.
+    Parks,
     TypeScript,
+    TypeScriptOnWindows,
+    /// Broken on purpose: it lets go of the kernel lock between two holds with one token.
+    UnlocksWhileParked,
+    /// Broken on purpose: it claims with an ordinary rename on Windows.
+    SharesItsRename,
     /// Broken on purpose: it moves a dead holder's folder without claiming it first.
     SkipsTheClaim,
     /// Broken on purpose: it does not look at a single file again once it has the helper guard.
@@ -71,7 +82,11 @@ pub enum Kind {
 
 impl Kind {
     pub fn takes_locks(self) -> bool {
-        !matches!(self, Self::NativeWithoutLocks | Self::TypeScript)
+        !self.is_typescript() && !matches!(self, Self::NativeWithoutLocks | Self::SharesItsRename)
+    }
+
+    pub fn is_typescript(self) -> bool {
+        matches!(self, Self::TypeScript | Self::TypeScriptOnWindows)
     }
 }
 
@@ -94,6 +109,13 @@ impl Run<'_> {
         self.kinds[usize::from(self.pid)]
     }
 
+    /// Whether `holder` has a kernel lock, and is in another PID namespace.
+    pub fn judges_by_lock(&self, holder: Pid) -> bool {
+        let is_apart = |kind| matches!(kind, Kind::Parks | Kind::UnlocksWhileParked);
+        let theirs = self.kinds.get(usize::from(holder)).filter(|kind| kind.takes_locks());
+        self.kind().takes_locks() && theirs.is_some_and(|theirs| is_apart(*theirs) || is_apart(self.kind()))
+    }
+
     pub fn call(&mut self, call: Call) -> Step<Reply> {
         self.replies.next().copied().ok_or(call)
     }
@@ -102,14 +124,28 @@ impl Run<'_> {
         Ok(self.call(call)? != Reply::No)
     }
 
-    pub fn new_id(&mut self) -> Id {
+    fn new_id(&mut self) -> Id {
         self.serial += 1;
         Id { maker: self.pid, serial: self.serial }
     }
 
-    /// Both implementations look first, since a rename would replace an empty folder.
+    pub fn claim(&mut self, slot: SlotIndex, name: Name, promises_lock: bool) -> Step<bool> {
+        let marker = Name::Marker { id: self.new_id(), promises_lock };
+        if matches!(self.kind(), Kind::TypeScriptOnWindows | Kind::SharesItsRename) {
+            return Ok(
+                self.ask(Call::OpenToRename(slot, name))? && self.ask(Call::RenameOpenFile(slot, marker))?
+            );
+        }
+        self.ask(Call::Claim(slot, name, marker))
+    }
+
     pub fn take(&mut self, slot: SlotIndex) -> Step<bool> {
         let id = self.new_id();
+        self.publish(slot, id)
+    }
+
+    /// Both implementations look first, since a rename would replace an empty folder.
+    pub fn publish(&mut self, slot: SlotIndex, id: Id) -> Step<bool> {
         let is_taken = !self.ask(Call::Stat(slot))? && self.ask(Call::Publish(slot, id))?;
         if is_taken {
             self.guards.push((slot, id));
@@ -175,7 +211,7 @@ impl World {
     fn resume(&mut self, pid: Pid, replies: Vec<Reply>, kinds: &[Kind]) {
         let mut run =
             Run { pid, kinds, replies: replies.iter(), serial: 0, locks: Vec::new(), guards: Vec::new() };
-        let program = if run.kind() == Kind::TypeScript { typescript::transact } else { native::transact };
+        let program = if run.kind().is_typescript() { typescript::transact } else { native::transact };
         let (next, Run { locks, guards, .. }) = (program(&mut run).err(), run);
         let replies = if next.is_some() { replies } else { Vec::new() };
         self.processes[usize::from(pid)] = Process { is_dead: false, next, replies, locks, guards };
@@ -184,11 +220,14 @@ impl World {
     fn perform(&mut self, call: Call) -> Reply {
         let answer = |is_so: bool| if is_so { Reply::Yes } else { Reply::No };
         let index = match call {
-            Call::TryLock(file) => return answer(!self.processes.iter().any(|it| it.locks.contains(&file))),
+            Call::IsLocked(file) => return answer(self.processes.iter().any(|it| it.locks.contains(&file))),
             Call::IsAlive(pid) => return answer(self.is_alive(pid)),
             Call::Stat(slot)
             | Call::List(slot)
             | Call::Read(slot, _)
+            | Call::IsStillEmpty(slot)
+            | Call::OpenToRename(slot, _)
+            | Call::RenameOpenFile(slot, _)
             | Call::Publish(slot, _)
             | Call::Claim(slot, ..)
             | Call::MoveAway(slot)
@@ -204,8 +243,13 @@ impl World {
                 return Reply::Contents(file);
             }
             (Call::Publish(_, id), Slot::Vacant | Slot::EmptyFolder) => Slot::Folder(Name::Owner(id), id),
-            (Call::Claim(_, wanted, marker), Slot::Folder(name, file)) if name == wanted => {
-                Slot::Folder(Name::Marker(marker), file)
+            (Call::IsStillEmpty(_), Slot::EmptyFolder) => return Reply::Yes,
+            (Call::OpenToRename(_, wanted), Slot::Folder(name, _)) if name == wanted => return Reply::Yes,
+            (Call::RenameOpenFile(_, marker), Slot::Folder(_, file)) => Slot::Folder(marker, file),
+            (Call::Claim(slot, wanted, marker), Slot::Folder(name, file))
+                if name == wanted && !self.has_open_file(slot) =>
+            {
+                Slot::Folder(marker, file)
             }
             (Call::MoveAway(_), occupied) if occupied != Slot::Vacant => Slot::Vacant,
             (Call::RemoveEmptyFolder(_), Slot::EmptyFolder) => Slot::Vacant,
@@ -218,11 +262,16 @@ impl World {
         self.processes.get(usize::from(pid)).is_some_and(|process| !process.is_dead)
     }
 
+    /// On Windows, this refuses an exclusive rename of the file, and holds up a rename of its folder.
+    pub fn has_open_file(&self, slot: SlotIndex) -> bool {
+        self.processes.iter().any(|it| matches!(it.next, Some(Call::RenameOpenFile(open, _)) if open == slot))
+    }
+
     /// A live reclaimer is about to move the folder that it claimed, and would move its successor.
     pub fn is_about_to_break_a_claim(&self, pid: Pid) -> bool {
         let Some(Call::MoveAway(slot)) = self.processes[usize::from(pid)].next else { return false };
         matches!(self.slots[usize::from(slot)],
-            Slot::Folder(Name::Marker(claim), _) if claim.maker != pid && self.is_alive(claim.maker))
+            Slot::Folder(Name::Marker { id: claim, .. }, _) if claim.maker != pid && self.is_alive(claim.maker))
     }
 
     /// Whoever believes that it holds a guard has it in place, so no two can hold the same one.
