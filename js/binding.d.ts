@@ -86,7 +86,7 @@ export declare function adoptUnprofiled(host: object, key: string): void
 
 export type Ask = () => string | null
 
-export declare function birthIdentity(host: object, pid: number): Scalar
+export declare function birthIdentity(createError: CreateError, pid: number): string | null
 
 export type Boundary = 'before-write' | 'after-write-before-rename' | 'after-rename'
 
@@ -101,7 +101,7 @@ export declare function describeInstance(input: Wire): string
 
 export declare function displayName(name: Scalar, slot: Scalar): Scalar
 
-export declare function encodeOwnerLock(host: object, record: Wire): string
+export declare function encodeOwnerLock(createError: CreateError, record: string): string
 
 /** Says who leads. It can take no new member: from 0.52, pi-telegram takes one for damage and resets the state. */
 export interface Entry {
@@ -254,7 +254,15 @@ export declare function ownerFromKey(key: string): Wire
 
 export declare function ownerKey(owner: Wire): Scalar
 
-export declare function ownerLockHolderIsAlive(host: object, record: Wire): boolean
+export declare function ownerLockHolderIsAlive(createError: CreateError, record: string): boolean
+
+export interface OwnerLockRecord {
+  schemaVersion: 1
+  token: string
+  ownerPid: number
+  ownerBirthIdentity: string
+  transactionId?: string
+}
 
 export declare function parseApiId(value: Scalar): Scalar
 
@@ -262,7 +270,7 @@ export declare function parseEntry(value: Shallow): Entry | null
 
 export declare function parseJournalPath(value: Shallow): string | null
 
-export declare function parseOwnerLock(text: string): Wire
+export declare function parseOwnerLock(text: string): OwnerLockRecord | null
 
 export interface ProfileReport {
   name: string
@@ -277,7 +285,7 @@ export interface PublicationCallbacks {
   rename?: RenameHook
 }
 
-export declare function readOwnerLock(host: object, directory: FilePath): Wire
+export declare function readOwnerLock(createError: CreateError, directory: FilePath): OwnerLockRecord | null
 
 /** The text of owners.json, if it holds an object. */
 export declare function readOwners(path: FilePath): string | null

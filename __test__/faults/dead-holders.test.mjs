@@ -15,6 +15,7 @@ import {
   UNUSED_PID,
   backdate,
   canRun,
+  contend,
   isLinux,
   isWindows,
   killIntoZombie,
@@ -95,12 +96,17 @@ describe.each(guardedFiles)("$name is written", (file) => {
     past((guard) => (mkdirSync(guard), backdate(guard, BEFORE_BOOT_MS))),
   );
 
+  test(
+    "past an empty guard that is stamped in the future",
+    past((guard) => (mkdirSync(guard), backdate(guard, -BEFORE_BOOT_MS))),
+  );
+
   test.each([
-    ["an empty", "folder", ""],
-    ["a zeroed", "folder", "\0".repeat(90)],
-  ])("past %s owner file (%s) from before this boot", (_, form, contents) =>
+    ["an empty", ""],
+    ["a zeroed", "\0".repeat(90)],
+  ])("past %s owner file from before this boot", (_, contents) =>
     past((guard) => {
-      const ownerFile = plantGuard(guard, {}, form);
+      const ownerFile = plantGuard(guard);
       writeFileSync(ownerFile, contents);
       expectLeftAlone(guard);
       backdate(ownerFile, BEFORE_BOOT_MS);
@@ -162,16 +168,9 @@ describe("a live holder keeps its guard", () => {
   test.runIf(hasNamespaces)("from a contender in a PID namespace that cannot see it", async () => {
     const guard = newGuard();
     const holder = await startHolder(guard);
-    const contend = ({ locks, say }, path) => {
-      try {
-        locks.withTelegramFileTransaction(path, () => say("taken"), { attempts: 3 });
-      } catch (error) {
-        say(error.message);
-      }
-    };
-    expect(await startScript(contend, guard, NEW_PID_NAMESPACE).next()).toMatch(TIMED_OUT);
+    expect(await contend(guard, NEW_PID_NAMESPACE)).toMatch(TIMED_OUT);
     await holder.kill();
-    expect(await startScript(contend, guard, NEW_PID_NAMESPACE).next()).toBe("taken");
+    expect(await contend(guard, NEW_PID_NAMESPACE)).toBe("taken");
   });
 });
 
@@ -190,9 +189,17 @@ describe("where there is no kernel lock, process birth decides", () => {
     expect(take(plantWithoutLock({ ownerBirthIdentity }), { attempts: 1 })).toBe("taken");
   });
 
-  test.runIf(isLinux)("another boot is dead, and another PID namespace cannot be judged", () => {
+  test("the same birth is alive, even if the lock that it took seems free", () =>
+    expectLeftAlone(plantWithoutLock({ kernelLock: true })));
+
+  test.runIf(isLinux)("another boot is dead", () => {
     expect(take(plantWithoutLock({ bootId: randomUUID() }), { attempts: 1 })).toBe("taken");
-    expectLeftAlone(plantWithoutLock({ pidNamespace: "pid:[1]", pid: UNUSED_PID }));
+  });
+
+  test.runIf(isLinux)("another PID namespace is given one whole wait, if the PID is unused here", () => {
+    const guard = plantWithoutLock({ pidNamespace: "pid:[1]", pid: UNUSED_PID, acquiredAtMs: Date.now() });
+    expectLeftAlone(guard);
+    expect(withTelegramFileTransaction(guard, () => "taken")).toBe("taken");
   });
 });
 
@@ -222,9 +229,14 @@ describe("a recovery that was cut short", () => {
 });
 
 describe("a guard of a shape that is not known is left alone", () => {
-  test("a fresh empty folder", () => {
-    const guard = newGuard();
-    mkdirSync(guard);
+  test.each([
+    ["a fresh empty folder", "x.transaction", mkdirSync, 0],
+    ["an old empty folder of some other name", "photos", mkdirSync, BEFORE_BOOT_MS],
+    ["an old empty file", "x.transaction", (path) => writeFileSync(path, ""), BEFORE_BOOT_MS],
+  ])("%s", (_, name, make, ageMs) => {
+    const guard = join(scratchFolder(), name);
+    make(guard);
+    backdate(guard, ageMs);
     expectLeftAlone(guard);
   });
 

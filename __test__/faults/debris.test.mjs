@@ -10,6 +10,8 @@ import {
   UNUSED_PID,
   backdate,
   canRun,
+  hostFolder,
+  isWindows,
   namesUnder,
   plantGuard,
   startScript,
@@ -30,13 +32,16 @@ test.each(files)("a write of $name sweeps only the temporary files of dead proce
   const dead = [
     plant(`${base}.${UNUSED_PID}.${randomUUID()}.tmp`, 0),
     plant(`${base}.${UNUSED_PID}.${Date.now()}.0.tmp`, 0),
-    plant(`${base}.${process.pid}.before-this-process.tmp`, 2 * HOUR_MS),
+    plant(`${base}.${process.pid}.${Date.now()}.${randomUUID()}.tmp`, 2 * HOUR_MS),
   ];
   const kept = [
     plant(`${base}.${process.pid}.${randomUUID()}.tmp`, 0),
+    plant(`${base}.20261231.tmp`, 2 * HOUR_MS),
+    plant(`${base}.20261231.2.tmp`, 2 * HOUR_MS),
+    plant(`${base}.${UNUSED_PID}.${randomUUID()}.tmp`, 2 * HOUR_MS, mkdirSync),
     plant(`${base}.backup.tmp`, 2 * HOUR_MS),
     plant(`${base}.${UNUSED_PID}.bak`, 2 * HOUR_MS),
-    plant(`${base}x.${UNUSED_PID}.1.tmp`, 2 * HOUR_MS),
+    plant(`${base}x.${UNUSED_PID}.${randomUUID()}.tmp`, 2 * HOUR_MS),
   ];
   await file.write(folder, "new");
   expect([...dead, ...kept].filter(existsSync)).toEqual(kept);
@@ -55,7 +60,8 @@ test.each(guardedFiles)("a write of $name sweeps only dead leftovers of its guar
   ];
   const kept = [
     owned(".staged.live", process.pid, 2 * HOUR_MS),
-    owned(`.stale.${process.pid}.a`, UNUSED_PID),
+    plant(`${guard}.staged.notes`, 2 * HOUR_MS),
+    plant(`${guard}.stale.${UNUSED_PID}.notes`, 2 * HOUR_MS),
     owned(".backup", UNUSED_PID, 2 * HOUR_MS),
     plant(`${guard}.staged.fresh`, 0, mkdirSync),
   ];
@@ -88,11 +94,38 @@ describe("a writer between its write and its rename", () => {
     const folder = scratchFolder();
     await stallWriter(folder);
     const before = namesUnder(folder);
-    const bait = plant(`${state.base(folder)}.${UNUSED_PID}.1.tmp`, 0);
+    const bait = plant(`${state.base(folder)}.${UNUSED_PID}.${randomUUID()}.tmp`, 0);
     // This write takes no guard, and sweeps the same names.
     const sweep = ({ locks, fs }, base) => (locks.writeLocks(base, {}), fs.rmSync(base));
     await startScript(sweep, state.base(folder), NEW_PID_NAMESPACE).ended;
     expect(existsSync(bait)).toBe(false);
     expect(namesUnder(folder)).toEqual(before);
   });
+});
+
+test.skipIf(isWindows).each([0, 1, 2, 3])("with %i descriptors free, nothing is left behind", async (free) => {
+  const write = ({ fs, locks, say }, [folders, spare]) => {
+    const ctx = { cwd: "/srv/app" };
+    const storages = folders.flatMap((it) => [{ locksPath: `${it}/owners.json` }, { statePath: `${it}/state.json` }]);
+    const leases = storages.map((storage) => locks.createTelegramLockRuntime(storage));
+    const hoard = [];
+    try {
+      for (;;) hoard.push(fs.openSync("/dev/null"));
+    } catch {
+      hoard.slice(0, spare).forEach((descriptor) => fs.closeSync(descriptor));
+    }
+    const failures = new Set();
+    for (const lease of [...leases, ...leases, ...leases]) {
+      try {
+        if (!lease.acquire(ctx).ok || !lease.refresh(ctx)) failures.add("lost");
+      } catch (error) {
+        failures.add(error.code);
+      }
+    }
+    say([...failures]);
+  };
+  const folders = [scratchFolder(), hostFolder()];
+  const writer = startScript(write, [folders, free], ["sh", "-c", 'ulimit -n 64 && exec "$@"', "sh"]);
+  expect(await writer.next()).toEqual(free === 0 ? ["EMFILE"] : []);
+  expect(folders.flatMap(namesUnder).filter((name) => /transaction|\.tmp$/.test(name))).toEqual([]);
 });

@@ -22,7 +22,13 @@ export const OWNER_LOCK_SCHEMA_VERSION = native.OWNER_LOCK_SCHEMA_VERSION as 1;
 
 /** A caller need not repeat the schema version, of which there is only one. */
 function toText(record: OwnerLockRecord): string {
-  const { schemaVersion = OWNER_LOCK_SCHEMA_VERSION, token, ownerPid, ownerBirthIdentity, transactionId } = record;
+  const {
+    schemaVersion = OWNER_LOCK_SCHEMA_VERSION,
+    token,
+    ownerPid,
+    ownerBirthIdentity,
+    transactionId,
+  } = record;
   return JSON.stringify({ schemaVersion, token, ownerPid, ownerBirthIdentity, transactionId });
 }
 

@@ -22,6 +22,8 @@ pub mod owner;
 mod parking;
 pub mod reclaim;
 mod strict;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

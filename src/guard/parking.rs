@@ -12,8 +12,8 @@ use lru::LruCache;
 
 use super::debris::dead_guards;
 use super::folder::GuardFolder;
-use crate::file::{calls, debris, lock, own_folder, parent, suffixed};
-use crate::sys::{self, Links};
+use crate::file::{calls, debris, lock, make_own_folder, own_folder, parent, suffixed};
+use crate::sys;
 
 /// An owner file is not rewritten, so a guard can seem this much older than its hold.
 const LIFETIME_MS: f64 = 1000.0;
@@ -39,7 +39,7 @@ pub fn park(path: &Path, mut folder: GuardFolder) -> Option<GuardFolder> {
     let spot = suffixed(&base, format!(".released.{}", folder.owner.token));
     let mut move_there =
         || folder.is_untouched_at(path).unwrap_or(false) && calls::rename(path, &spot).is_ok();
-    if !(move_there() || (make_room(&own, &spot) && move_there())) {
+    if !(move_there() || (make_own_folder(&own, parent(&spot)).is_ok() && move_there())) {
         return Some(folder);
     }
     folder.unpublished_at = Some(spot);
@@ -49,10 +49,4 @@ pub fn park(path: &Path, mut folder: GuardFolder) -> Option<GuardFolder> {
         debris::remove(dead_guards(&base));
     }
     None
-}
-
-/// Root must not leave a folder in a user's agent folder that the user cannot write to.
-fn make_room(own: &Path, spot: &Path) -> bool {
-    calls::stat(parent(own), Links::Follow).is_ok_and(|agent| agent.user == sys::own_user())
-        && sys::directory_builder(true).recursive(true).create(parent(spot)).is_ok()
 }

@@ -1,0 +1,46 @@
+// In a host's layout a guard's folder is kept between transactions, and no peer can tell.
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { withTelegramFileTransaction } from "pi-telegram-native/locks";
+import { expect, test } from "vitest";
+import { hostFolder, namesUnder, ownerIn, startScript, take } from "./support.mjs";
+
+function scene() {
+  const folder = hostFolder();
+  const guard = join(folder, "runtime", "state.json.transaction");
+  const holder = () => withTelegramFileTransaction(guard, () => ownerIn(guard));
+  return { folder, guard, holder, parked: join(folder, "..", "..", "pi-telegram-native", "guards") };
+}
+
+test("a token serves again for a moment, and then no more", async () => {
+  const { folder, holder, parked } = scene();
+  const holders = Array.from({ length: 20 }, holder);
+  expect(new Set(holders.map((it) => it.generation)).size).toBeLessThan(10);
+  await sleep(1100);
+  expect(holder().acquiredAtMs).toBeGreaterThan(holders.at(-1).acquiredAtMs);
+  expect([namesUnder(folder), readdirSync(parked).length]).toEqual([["runtime"], 1]);
+  if (process.platform !== "win32") expect(statSync(parked).mode & 0o777).toBe(0o700);
+});
+
+test.each([
+  ["the parked folder", ({ parked }) => parked],
+  ["its owner file", ({ parked }) => join(parked, namesUnder(parked).at(-1))],
+  ["the folder that the guard stands in", ({ folder }) => folder],
+])("a transaction has a whole guard after someone deletes %s", (_, victim) => {
+  const paths = scene();
+  paths.holder();
+  rmSync(victim(paths), { recursive: true });
+  expect(paths.holder().pid).toBe(process.pid);
+});
+
+test("a dead process's parked folder is swept, and a live one's is not", async () => {
+  const { guard, parked } = scene();
+  const parkAndStay = ({ locks, say, block }, path) => block(say(locks.withTelegramFileTransaction(path, () => 0)) * 1e6);
+  const [dead, live] = [1, 2].map(() => startScript(parkAndStay, guard));
+  await Promise.all([dead.next(), live.next()]);
+  await dead.kill();
+  take(guard);
+  const pids = readdirSync(parked).map((name) => ownerIn(join(parked, name)).pid);
+  expect(new Set(pids)).toEqual(new Set([live.pid, process.pid]));
+});
