@@ -8,6 +8,7 @@ import { basename, join } from "node:path";
 import { hasCode } from "../installs/files.js";
 import { ADDON_FOLDER, MANIFEST_FILE, originalOf, relocatedOf } from "../installs/layout.js";
 import { keepOwner } from "../installs/ownership.js";
+import { tracesIn } from "../installs/traces.js";
 import { tryLoading } from "./payload.js";
 import type { Replacement, SwapPlan } from "./plan.js";
 import { undoSwap } from "./undo.js";
@@ -58,18 +59,27 @@ function stageModule({ file, original, stats, relocated, shim }: Replacement, wo
   return [kept, ...(relocated ? [stage(relocatedOf(file), relocated)] : []), stage(file, shim)];
 }
 
+/** Judging takes seconds, in which an update or an editor may have written. */
+function requireUnchanged({ install: { root }, replacements }: SwapPlan): void {
+  const { shims } = tracesIn(root);
+  for (const { file, original } of replacements) {
+    const current = readFileSync(join(root, shims.includes(file) ? originalOf(file) : file));
+    if (!current.equals(original)) throw new Error(`${file} changed during the swap. Try again.`);
+  }
+}
+
 export async function applySwap(plan: SwapPlan, workFolder: string): Promise<void> {
   const { root } = plan.install;
   const moves = [
     ...plan.replacements.flatMap((replacement) => stageModule(replacement, workFolder)),
     await stageAddon(plan, workFolder),
   ];
-  undoSwap(root, workFolder);
-  // Judging takes seconds, in which an update or an editor may have written.
-  const changed = plan.replacements.find(
-    ({ file, original }) => !original.equals(readFileSync(join(root, file))),
+  requireUnchanged(plan);
+  undoSwap(
+    root,
+    workFolder,
+    moves.map(([, destination]) => destination),
   );
-  if (changed) throw new Error(`${changed.file} changed during the swap. Try again.`);
   try {
     for (const [staged, destination] of moves) renameSync(staged, join(root, destination));
   } catch (error) {

@@ -22,7 +22,9 @@ export function undoableTracesIn(root: string): Traces {
   return traces;
 }
 
-export function undoSwap(root: string, workFolder: string): void {
+/** Leaves the files in `toBeReplaced`, so that a Pi that starts during a second swap finds no import missing. */
+export function undoSwap(root: string, workFolder: string, toBeReplaced: string[] = []): void {
+  const isGoing = (file: string) => !toBeReplaced.includes(file);
   const { hasAddon, shims, spares } = undoableTracesIn(root);
   if (!existsSync(workFolder)) throw new Error("An update or another command has taken over this install.");
   if (hasAddon) {
@@ -32,6 +34,6 @@ export function undoSwap(root: string, workFolder: string): void {
     discard(root, ADDON_FOLDER);
   }
   // An original only ever replaces a shim. Any other file in that place came from an update, and stays.
-  for (const file of shims) renameSync(join(root, originalOf(file)), join(root, file));
-  for (const file of spares) discard(root, file);
+  for (const file of shims.filter(isGoing)) renameSync(join(root, originalOf(file)), join(root, file));
+  for (const file of spares.filter(isGoing)) discard(root, file);
 }
