@@ -8,16 +8,20 @@ import { HOST_PACKAGE } from "./layout.js";
 import { readSettings } from "./settings.js";
 
 const KNOWN_PACKAGES = [HOST_PACKAGE, "@llblab/pi-kit"];
-// `git/<host>/<owner>/<repository>`, with room for subgroups. The limit also ends a loop of links.
+// `git/<host>/<owner>/<repository>`, with room for subgroups.
 const GIT_DEPTH = 6;
 
 const childrenOf = (folder: string) => namesIn(folder).map((name) => join(folder, name));
 const isPackage = (folder: string) => existsSync(join(folder, "package.json"));
 
-function packagesBelow(folder: string, depth: number): string[] {
+/** `seen` holds real paths, and ends a loop of links. */
+function packagesBelow(folder: string, depth: number, seen = new Set<string>()): string[] {
+  const real = realPathOf(folder);
+  if (real === undefined || seen.has(real)) return [];
+  seen.add(real);
   if (isPackage(folder)) return [folder];
   if (depth === 0 || existsSync(join(folder, ".git"))) return [];
-  return childrenOf(folder).flatMap((child) => packagesBelow(child, depth - 1));
+  return childrenOf(folder).flatMap((child) => packagesBelow(child, depth - 1, seen));
 }
 
 /** The package that holds an extension's file or folder. One that holds Pi's own folder does not count. */

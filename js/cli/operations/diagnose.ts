@@ -59,7 +59,12 @@ async function diagnoseSwapped(context: Context, install: Install): Promise<Diag
   if (isUnsafeToRun(context, install.root)) return undefined;
   const cause = await loadFailureOf(install.root);
   if (cause === undefined) return undefined;
-  return withSwapAsRemedy(context, install, "unloadable", `Pi runs the original. ${cause}`);
+  const message = `Pi runs the original. ${cause}`;
+  const { result } = await previewSwap(context, install);
+  if (result !== "already-swapped") return withSwapAsRemedy(context, install, "unloadable", message);
+  // A swap would write the same files again, so the fault is in the place.
+  const nextStep = "Let binaries load from this folder. Its volume may be mounted noexec.";
+  return byHand(install, "unloadable", message, nextStep);
 }
 
 /** Offers a swap, unless the last one failed and nothing has changed since. */
