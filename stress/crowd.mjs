@@ -2,12 +2,21 @@
 import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { withTelegramFileTransaction, writeLocks } from "pi-telegram-native/locks";
 import { files, guardOf, guardedFiles } from "./files.mjs";
+import { emulate } from "./volumes.mjs";
 
 const PROCESSES = 8;
 /** The others live through the whole run, since only a long life can reach a timeout. */
@@ -38,11 +47,15 @@ export function audit(log) {
 }
 
 /**
- * @param {string} folder
- * @param {{ kills: number, increments: number, seed: number, typescript?: string }} options
+ * @param {string} agent The files go where pi-telegram keeps them in this folder.
+ * @param {{ kills: number, increments: number, seed: number, typescript?: string, volume?: string }} options
  *   `typescript` is the URL of a module that every second process uses in the addon's place.
+ *   `volume` is one of those that `volumes.mjs` emulates.
  */
-export async function runCrowd(folder, { kills, increments, seed, typescript }) {
+export async function runCrowd(agent, { kills, increments, seed, typescript, volume }) {
+  const folder = join(agent, "tmp", "pi-telegram");
+  mkdirSync(folder, { recursive: true });
+  const env = volume ? emulate(volume, agent) : {};
   const [counterPath, logPath] = [join(folder, "counter.json"), join(folder, "events.log")];
   writeFileSync(counterPath, JSON.stringify({ count: 0, padding: "" }));
   let [born, failure] = [0, ""];
@@ -53,7 +66,7 @@ export async function runCrowd(folder, { kills, increments, seed, typescript }) 
     const name = `${peer.length ? "typescript" : "addon"}-${++born}`;
     const child = fork(new URL("member.mjs", import.meta.url), [folder, name, ...peer], {
       execArgv: [],
-      env: {},
+      env,
     });
     const exited = once(child, "exit").then(([, signal]) => {
       if (signal !== "SIGKILL") failure ||= `${name} ended by itself.`;
@@ -101,29 +114,27 @@ export async function runCrowd(folder, { kills, increments, seed, typescript }) 
     "Lost update: the counter went back.",
   );
   assert(counted.size >= increments && terms > 1, "The processes did not get their work done.");
-  return {
-    kills,
-    increments: counted.size,
-    terms,
-    longestWaitMs,
-    leftovers: await tidy(folder, counterPath),
-  };
+  await tidy(agent, folder, counterPath);
+  return { kills, increments: counted.size, terms, longestWaitMs };
 }
 
 /**
- * Every guard must yield at once, and one write must sweep all debris that names a process.
+ * Every guard must yield at once, and an hour later one write of each file must sweep all debris.
+ * @param {string} agent
  * @param {string} folder
  * @param {string} counterPath
  */
-async function tidy(folder, counterPath) {
+async function tidy(agent, folder, counterPath) {
+  const left = readdirSync(agent, { recursive: true, encoding: "utf8" }).filter((name) =>
+    /\.tmp$|\.(staged|released|stale)\.[\w.-]+$/.test(name),
+  );
+  const earlier = new Date(Date.now() - 3_660_000);
+  for (const name of left) utimesSync(join(agent, name), earlier, earlier);
   for (const guard of [`${counterPath}.transaction`, ...guardedFiles.map((file) => guardOf(file, folder))]) {
     withTelegramFileTransaction(guard, () => {}, { attempts: 1 });
   }
   writeLocks(counterPath, {});
   for (const file of files) await file.write(folder, "last");
-  const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
-  const namesAProcess = (/** @type {string} */ name) =>
-    /\.tmp$|\.stale\./.test(name) || (/owner\..*json$/.test(name) && readFileSync(join(folder, name)).length);
-  assert.deepEqual(names.filter(namesAProcess), [], "Debris of dead processes was left.");
-  return names.filter((name) => /\.(staged|released)\.[\w-]+$/.test(name)).length;
+  const remaining = left.filter((name) => existsSync(join(agent, name)));
+  assert.deepEqual(remaining, [], "Debris of dead processes was left.");
 }

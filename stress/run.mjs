@@ -1,4 +1,4 @@
-// `npm run stress [-- --seed N] [crowd] [leaks] [limits] [model]`. With no part named, all of them run.
+// `npm run stress [-- --seed N] [--kills N] [part ...]`. With no part named, all of them run.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,8 +9,12 @@ import { buildSync } from "esbuild";
 import { runCrowd } from "./crowd.mjs";
 import { files } from "./files.mjs";
 import { cheapInputs, costlyInputs, tryInput } from "./limits.mjs";
+import { VOLUMES } from "./volumes.mjs";
 
-const { values, positionals } = parseArgs({ options: { seed: { type: "string" } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { seed: { type: "string" }, kills: { type: "string", default: "1000" } },
+  allowPositionals: true,
+});
 const seed = Number(values.seed ?? Date.now() % 1e9);
 
 /**
@@ -29,7 +33,16 @@ const parts = {
   async crowd(folder) {
     const typescript = typescriptPeer(folder);
     console.log(`Seed ${seed}. Of 8 processes, ${typescript ? 4 : 0} run pi-telegram's TypeScript.`);
-    console.table([await runCrowd(folder, { kills: 2000, increments: 100_000, seed, typescript })]);
+    const reports = [];
+    for (const volume of [undefined, ...(process.platform === "linux" ? VOLUMES : [])]) {
+      const kills = Math.ceil(Number(values.kills) / (volume ? VOLUMES.length : 1));
+      const options = { kills, increments: kills * 50, seed, typescript, volume };
+      reports.push({
+        volume: volume ?? "real",
+        ...(await runCrowd(join(folder, volume ?? "real"), options)),
+      });
+    }
+    console.table(reports);
   },
   leaks(folder) {
     const script = fileURLToPath(new URL("leaks.mjs", import.meta.url));

@@ -20,7 +20,10 @@ export const VOLUMES = [
  * @param {string} folder
  */
 export function emulate(volume, folder) {
-  const [source, library] = [fileURLToPath(new URL("volumes.c", import.meta.url)), join(folder, "volumes.so")];
+  const [source, library] = [
+    fileURLToPath(new URL("volumes.c", import.meta.url)),
+    join(folder, "volumes.so"),
+  ];
   execFileSync("cc", ["-shared", "-fPIC", "-o", library, source]);
   return { LD_PRELOAD: library, EMULATED_VOLUME: volume };
 }

@@ -103,29 +103,35 @@ describe("a writer between its write and its rename", () => {
   });
 });
 
-test.skipIf(isWindows).each([0, 1, 2, 3])("with %i descriptors free, nothing is left behind", async (free) => {
-  const write = ({ fs, locks, say }, [folders, spare]) => {
-    const ctx = { cwd: "/srv/app" };
-    const storages = folders.flatMap((it) => [{ locksPath: `${it}/owners.json` }, { statePath: `${it}/state.json` }]);
-    const leases = storages.map((storage) => locks.createTelegramLockRuntime(storage));
-    const hoard = [];
-    try {
-      for (;;) hoard.push(fs.openSync("/dev/null"));
-    } catch {
-      hoard.slice(0, spare).forEach((descriptor) => fs.closeSync(descriptor));
-    }
-    const failures = new Set();
-    for (const lease of [...leases, ...leases, ...leases]) {
+test.skipIf(isWindows).each([0, 1, 2, 3])(
+  "with %i descriptors free, nothing is left behind",
+  async (free) => {
+    const write = ({ fs, locks, say }, [folders, spare]) => {
+      const ctx = { cwd: "/srv/app" };
+      const storages = folders.flatMap((it) => [
+        { locksPath: `${it}/owners.json` },
+        { statePath: `${it}/state.json` },
+      ]);
+      const leases = storages.map((storage) => locks.createTelegramLockRuntime(storage));
+      const hoard = [];
       try {
-        if (!lease.acquire(ctx).ok || !lease.refresh(ctx)) failures.add("lost");
-      } catch (error) {
-        failures.add(error.code);
+        for (;;) hoard.push(fs.openSync("/dev/null"));
+      } catch {
+        hoard.slice(0, spare).forEach((descriptor) => fs.closeSync(descriptor));
       }
-    }
-    say([...failures]);
-  };
-  const folders = [scratchFolder(), hostFolder()];
-  const writer = startScript(write, [folders, free], ["sh", "-c", 'ulimit -n 64 && exec "$@"', "sh"]);
-  expect(await writer.next()).toEqual(free === 0 ? ["EMFILE"] : []);
-  expect(folders.flatMap(namesUnder).filter((name) => /transaction|\.tmp$/.test(name))).toEqual([]);
-});
+      const failures = new Set();
+      for (const lease of [...leases, ...leases, ...leases]) {
+        try {
+          if (!lease.acquire(ctx).ok || !lease.refresh(ctx)) failures.add("lost");
+        } catch (error) {
+          failures.add(error.code);
+        }
+      }
+      say([...failures]);
+    };
+    const folders = [scratchFolder(), hostFolder()];
+    const writer = startScript(write, [folders, free], ["sh", "-c", 'ulimit -n 64 && exec "$@"', "sh"]);
+    expect(await writer.next()).toEqual(free === 0 ? ["EMFILE"] : []);
+    expect(folders.flatMap(namesUnder).filter((name) => /transaction|\.tmp$/.test(name))).toEqual([]);
+  },
+);

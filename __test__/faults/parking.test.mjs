@@ -36,7 +36,8 @@ test.each([
 
 test("a dead process's parked folder is swept, and a live one's is not", async () => {
   const { guard, parked } = scene();
-  const parkAndStay = ({ locks, say, block }, path) => block(say(locks.withTelegramFileTransaction(path, () => 0)) * 1e6);
+  const parkAndStay = ({ locks, say, block }, path) =>
+    block(say(locks.withTelegramFileTransaction(path, () => 0)) * 1e6);
   const [dead, live] = [1, 2].map(() => startScript(parkAndStay, guard));
   await Promise.all([dead.next(), live.next()]);
   await dead.kill();

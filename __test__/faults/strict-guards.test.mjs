@@ -24,7 +24,8 @@ const { withTelegramFileTransaction: transact } = bindTelegramLocks({ generation
 const newGuard = (folder = scratchFolder()) => join(folder, "state.json.transaction");
 const take = (guard, options) => transact(guard, () => "taken", { attempts: 3, retryDelayMs: 1, ...options });
 const fileIn = (guard) => join(guard, fs.readdirSync(guard)[0]);
-const rewrite = (change) => (guard) => fs.writeFileSync(fileIn(guard), change(fs.readFileSync(fileIn(guard), "utf8")));
+const rewrite = (change) => (guard) =>
+  fs.writeFileSync(fileIn(guard), change(fs.readFileSync(fileIn(guard), "utf8")));
 const withMember = (members) => rewrite((text) => JSON.stringify({ ...JSON.parse(text), ...members }));
 const renamedTo = (name) => (guard) => fs.renameSync(fileIn(guard), join(guard, name));
 const replacedBy = (make) => (guard) => (fs.rmSync(guard, { recursive: true }), make(guard));
@@ -39,9 +40,21 @@ const flaws = [
   ["a file that is not JSON", "invalid-owner", rewrite((text) => text.replace("{", "["))],
   ["a byte order mark", "invalid-owner", rewrite((text) => `\uFEFF${text}`)],
   ["a file of 4,097 bytes", "invalid-owner", rewrite((text) => text.padEnd(4097))],
-  ...[0, 1.5, 2 ** 31, "7"].map((pid) => [`the PID ${JSON.stringify(pid)}`, "invalid-owner", withMember({ pid })]),
-  ...[-1, 0.5].map((acquiredAtMs) => [`the time ${acquiredAtMs}`, "invalid-owner", withMember({ acquiredAtMs })]),
-  ["a barrier in its place", "invalid-owner", replacedBy((at) => fs.writeFileSync(at, "barrier", { mode: 0o600 }))],
+  ...[0, 1.5, 2 ** 31, "7"].map((pid) => [
+    `the PID ${JSON.stringify(pid)}`,
+    "invalid-owner",
+    withMember({ pid }),
+  ]),
+  ...[-1, 0.5].map((acquiredAtMs) => [
+    `the time ${acquiredAtMs}`,
+    "invalid-owner",
+    withMember({ acquiredAtMs }),
+  ]),
+  [
+    "a barrier in its place",
+    "invalid-owner",
+    replacedBy((at) => fs.writeFileSync(at, "barrier", { mode: 0o600 })),
+  ],
   ...(isWindows
     ? []
     : [
@@ -54,7 +67,12 @@ const flaws = [
 
 describe.each(flaws)("a guard with %s is refused as %s", (_, reason, spoil) => {
   const expectRefusal = (guard, phase, run) =>
-    expect(thrownBy(run)).toMatchObject({ name: "TelegramFileTransactionGuardError", resource: guard, reason, phase });
+    expect(thrownBy(run)).toMatchObject({
+      name: "TelegramFileTransactionGuardError",
+      resource: guard,
+      reason,
+      phase,
+    });
 
   test.each([true, false])("without a wait, with recoverAbandoned %s", (recoverAbandoned) => {
     const guard = newGuard();
@@ -78,17 +96,26 @@ describe.each(flaws)("a guard with %s is refused as %s", (_, reason, spoil) => {
   });
 });
 
-test.skipIf(isWindows)("a guard that cannot be read is unavailable, with the system's error as the cause", () => {
-  actAsOrdinaryUser();
-  const guard = newGuard();
-  fs.chmodSync(plantGuard(guard), 0);
-  expect(thrownBy(() => take(guard))).toMatchObject({ reason: "unavailable-owner", cause: { code: "EACCES" } });
-});
+test.skipIf(isWindows)(
+  "a guard that cannot be read is unavailable, with the system's error as the cause",
+  () => {
+    actAsOrdinaryUser();
+    const guard = newGuard();
+    fs.chmodSync(plantGuard(guard), 0);
+    expect(thrownBy(() => take(guard))).toMatchObject({
+      reason: "unavailable-owner",
+      cause: { code: "EACCES" },
+    });
+  },
+);
 
 test.each([
   ["a dead holder's", (guard) => plantGuard(guard)],
   ["a reused PID's", (guard) => plantGuard(guard, { pid: process.pid, acquiredAtMs: 1 })],
-  ["a dead reclaimer's", (guard) => (plantGuard(guard), renamedTo(`owner.reclaim.${UNUSED_PID}.${randomUUID()}.json`)(guard))],
+  [
+    "a dead reclaimer's",
+    (guard) => (plantGuard(guard), renamedTo(`owner.reclaim.${UNUSED_PID}.${randomUUID()}.json`)(guard)),
+  ],
 ])("%s guard is waited for without recoverAbandoned, and reclaimed with it", (_, plant) => {
   const guard = newGuard();
   plant(guard);
@@ -107,10 +134,15 @@ test("a guard that a power cut blanked is reclaimed, but a barrier that it blank
   expect(() => take(barrier)).toThrow("invalid-owner");
 });
 
-test.skipIf(isWindows)("a guard that could not be released names the largest PID that a strict peer accepts", () => {
-  actAsOrdinaryUser();
-  const guard = newGuard();
-  const refusal = thrownBy(() => bindTelegramLocks({}).withTelegramFileTransaction(guard, () => fs.chmodSync(dirname(guard), 0o500)));
-  fs.chmodSync(dirname(guard), 0o700);
-  expect([refusal.code, ownerIn(guard).pid]).toEqual(["EACCES", 2 ** 31 - 1]);
-});
+test.skipIf(isWindows)(
+  "a guard that could not be released names the largest PID that a strict peer accepts",
+  () => {
+    actAsOrdinaryUser();
+    const guard = newGuard();
+    const refusal = thrownBy(() =>
+      bindTelegramLocks({}).withTelegramFileTransaction(guard, () => fs.chmodSync(dirname(guard), 0o500)),
+    );
+    fs.chmodSync(dirname(guard), 0o700);
+    expect([refusal.code, ownerIn(guard).pid]).toEqual(["EACCES", 2 ** 31 - 1]);
+  },
+);

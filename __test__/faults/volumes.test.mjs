@@ -39,7 +39,8 @@ describe.runIf(isLinux).each(VOLUMES)("on a volume of the kind %s", (volume) => 
         block(1);
         fs.writeFileSync(path, `${seen + 1}`);
       };
-      for (let turn = 0; turn < 100; turn++) locks.withTelegramFileTransaction(`${path}.transaction`, increment);
+      for (let turn = 0; turn < 100; turn++)
+        locks.withTelegramFileTransaction(`${path}.transaction`, increment);
     };
     await Promise.all([1, 2, 3].map(() => startScript(count, counter, prefix).ended));
     expect([readFileSync(counter, "utf8"), namesUnder(folder)]).toEqual(["300", ["counter"]]);
@@ -54,33 +55,42 @@ describe.runIf(isLinux).each(VOLUMES)("on a volume of the kind %s", (volume) => 
     expect(await contend(guard, prefix, { attempts: 1 })).toBe("taken");
   });
 
-  test.runIf(hasNamespaces)("a container's holder is waited for, and its guard does not outlive it", async () => {
-    const [prefix, guard] = [on(volume), join(scratchFolder(), "guard")];
-    const holder = await startHolder(guard, [...NEW_PID_NAMESPACE, ...prefix]);
+  test.runIf(hasNamespaces)(
+    "a container's holder is waited for, and its guard does not outlive it",
+    async () => {
+      const [prefix, guard] = [on(volume), join(scratchFolder(), "guard")];
+      const holder = await startHolder(guard, [...NEW_PID_NAMESPACE, ...prefix]);
+      expect(await contend(guard, prefix)).toMatch(TIMED_OUT);
+      await holder.kill();
+      // Its PID is 1, which is in use here too, so without a lock only the guard's age can tell.
+      if (!hasLocks) plantGuard(guard, { ...ownerIn(guard), acquiredAtMs: Date.now() - A_MINUTE_MS });
+      expect(await contend(guard, prefix)).toBe("taken");
+    },
+  );
+});
+
+test.runIf(isLinux)(
+  "a live holder keeps its guard from a process to which every lock seems free",
+  async () => {
+    const [prefix, guard] = [on("grants-every-lock"), join(scratchFolder(), "guard")];
+    await startHolder(guard);
     expect(await contend(guard, prefix)).toMatch(TIMED_OUT);
-    await holder.kill();
-    // Its PID is 1, which is in use here too, so without a lock only the guard's age can tell.
-    if (!hasLocks) plantGuard(guard, { ...ownerIn(guard), acquiredAtMs: Date.now() - A_MINUTE_MS });
-    expect(await contend(guard, prefix)).toBe("taken");
-  });
-});
+    if (hasNamespaces) expect(await contend(guard, [...NEW_PID_NAMESPACE, ...prefix])).toMatch(TIMED_OUT);
+  },
+);
 
-test.runIf(isLinux)("a live holder keeps its guard from a process to which every lock seems free", async () => {
-  const [prefix, guard] = [on("grants-every-lock"), join(scratchFolder(), "guard")];
-  await startHolder(guard);
-  expect(await contend(guard, prefix)).toMatch(TIMED_OUT);
-  if (hasNamespaces) expect(await contend(guard, [...NEW_PID_NAMESPACE, ...prefix])).toMatch(TIMED_OUT);
-});
-
-test.runIf(hasNamespaces)("a hidden process keeps a guard of this boot, and not one from before it", async () => {
-  // With the outer /proc, nothing can be learnt of PID 1 but that it exists.
-  const hidden = NEW_PID_NAMESPACE.filter((flag) => flag !== "--mount-proc");
-  const [recent, old] = ["recent", "old"].map((name) => join(scratchFolder(), name));
-  plantGuard(recent, { pid: 1 });
-  plantGuard(old, { pid: 1, acquiredAtMs: 1 });
-  expect(await contend(recent, hidden)).toMatch(TIMED_OUT);
-  expect(await contend(old, hidden)).toBe("taken");
-});
+test.runIf(hasNamespaces)(
+  "a hidden process keeps a guard of this boot, and not one from before it",
+  async () => {
+    // With the outer /proc, nothing can be learnt of PID 1 but that it exists.
+    const hidden = NEW_PID_NAMESPACE.filter((flag) => flag !== "--mount-proc");
+    const [recent, old] = ["recent", "old"].map((name) => join(scratchFolder(), name));
+    plantGuard(recent, { pid: 1 });
+    plantGuard(old, { pid: 1, acquiredAtMs: 1 });
+    expect(await contend(recent, hidden)).toMatch(TIMED_OUT);
+    expect(await contend(old, hidden)).toBe("taken");
+  },
+);
 
 test.skipIf(isWindows)("agent folders that link to one owners.json exclude each other", async () => {
   const [shared, first, second] = ["shared", "first", "second"].map((name) => join(scratchFolder(), name));

@@ -31,7 +31,8 @@ fn a_parked_folder_is_only_looked_at_and_renamed() {
 #[test]
 fn a_folder_is_listed_once_a_second_however_many_paths_are_in_it() {
     let (folder, began) = (tempfile::tempdir_in(memory_or_temp()).unwrap(), Instant::now());
-    let calls = (0..600).flat_map(|turn| calls_of_a_transaction(&folder.path().join(format!("{}", turn % 200))));
+    let calls =
+        (0..600).flat_map(|turn| calls_of_a_transaction(&folder.path().join(format!("{}", turn % 200))));
     let listings = calls.filter(|call| *call == "scandir").count() as u64;
     assert!((1..=1 + began.elapsed().as_secs()).contains(&listings), "{listings}");
 }
