@@ -20,6 +20,8 @@ mod guard;
 
 mod lease_entry;
 
+mod running;
+
 mod state;
 
 mod lease;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::cutover::is_barrier;
-use super::problem::Fault;
+use super::problem::{Culprit, Fault};
 use super::report::{GuardHolder, GuardReport};
 use super::{Inspection, text_of};
 use crate::file::calls;
@@ -56,8 +56,9 @@ impl Inspection {
             (Verdict::Dead, _) => (GuardHolder::Dead, Some(Fault::DeadGuard)),
             (Verdict::Suspect, _) => (GuardHolder::Suspect, Some(Fault::SuspectGuard)),
             (Verdict::Alive, Some(pid)) => {
+                let is_nearby = !matches!(&claim, Claim::Owner(owner) if !owner.holder.shares_our_pids());
                 let is_stuck = age_ms.is_some_and(|age_ms| age_ms.abs() > patience_ms);
-                (GuardHolder::Alive, is_stuck.then_some(Fault::StuckGuard { pid }))
+                (GuardHolder::Alive, is_stuck.then_some(Fault::StuckGuard(Culprit { pid, is_nearby })))
             }
             (Verdict::Alive, None) => {
                 (GuardHolder::Unknown, is_still(path, &claim).then_some(Fault::UnknownGuard))

@@ -1,31 +1,40 @@
 //! A lease entry, seen from outside every runtime.
 
-use super::problem::Fault;
-use super::report::LeaderReport;
+use std::path::Path;
+
+use super::problem::{Culprit, Fault};
+use super::report::{LeaderReport, RunningReport};
 use crate::guard::owner::{Verdict, judge_by_pid};
 use crate::json::{JsString, Json};
 use crate::lease::standing::has_lapsed;
 use crate::lease_entry::Entry;
-use crate::sys;
+use crate::running::{Record, Roster, Trace};
+use crate::sys::{self, Liveness};
 
 pub struct Leader {
     entry: Entry,
+    record: Option<Record>,
     is_alive: bool,
-    now_ms: f64,
+    heartbeat_age_ms: Option<f64>,
     stale_heartbeat_ms: f64,
 }
 
 impl Leader {
-    pub fn new(entry: Entry, stale_heartbeat_ms: f64) -> Self {
-        let now_ms = sys::now_ms();
-        let beat_ms = entry.heartbeat_ms.unwrap_or(now_ms);
-        let is_alive = match judge_by_pid(entry.pid, beat_ms) {
-            Verdict::Alive => true,
-            // The process with this PID began after the last heartbeat, and has not written one.
-            Verdict::Suspect => !has_lapsed(beat_ms, now_ms, stale_heartbeat_ms),
-            Verdict::Dead => false,
+    pub fn new(entry: Entry, lease_file: &Path, stale_heartbeat_ms: f64) -> Self {
+        let (evidence, now_ms) = (Roster::of(lease_file).evidence(&entry), sys::now_ms());
+        let heartbeat_ms = evidence.heartbeat_ms(&entry);
+        let beat_ms = heartbeat_ms.unwrap_or(now_ms);
+        let is_alive = match evidence.liveness {
+            Liveness::Unknown => match judge_by_pid(entry.pid, beat_ms) {
+                Verdict::Alive => true,
+                // The process with this PID began after the last heartbeat, and has not written one.
+                Verdict::Suspect => !has_lapsed(beat_ms, now_ms, stale_heartbeat_ms),
+                Verdict::Dead => false,
+            },
+            known => known == Liveness::Alive,
         };
-        Self { entry, is_alive, now_ms, stale_heartbeat_ms }
+        let heartbeat_age_ms = heartbeat_ms.map(|beat_ms| (now_ms - beat_ms).round());
+        Self { entry, record: evidence.record, is_alive, heartbeat_age_ms, stale_heartbeat_ms }
     }
 
     /// Whether it is alive, and began the term with this epoch. No epoch matches any term.
@@ -36,26 +45,39 @@ impl Leader {
 
     /// A dead leader is no fault: a clean quit leaves its entry, and the next Pi takes over.
     pub fn fault(&self) -> Option<Fault> {
-        let (pid, beat_ms) = (self.entry.pid, self.entry.heartbeat_ms.filter(|_| self.is_alive)?);
-        if has_lapsed(beat_ms, self.now_ms, self.stale_heartbeat_ms) {
-            return Some(Fault::SilentLeader { pid });
+        let (pid, age_ms) = (self.entry.pid, self.heartbeat_age_ms.unwrap_or_default());
+        let is_nearby = self.record.as_ref().is_none_or(|record| record.holder.shares_our_pids());
+        if !self.is_alive {
+            None
+        } else if age_ms > self.stale_heartbeat_ms || (is_nearby && sys::is_stopped(pid)) {
+            Some(Fault::SilentLeader(Culprit { pid, is_nearby }))
+        } else {
+            (-age_ms > self.stale_heartbeat_ms).then_some(Fault::FutureHeartbeat { pid })
         }
-        has_lapsed(self.now_ms, beat_ms, self.stale_heartbeat_ms).then_some(Fault::FutureHeartbeat { pid })
     }
 
-    pub fn to_report(&self) -> LeaderReport {
+    pub fn to_report(&self, running: &[Record]) -> LeaderReport {
+        // A runtime that was left to the original notes no term, though its process has the addon.
+        let is_its_process =
+            |record: &&Record| record.holder.pid == self.entry.pid && record.holder.shares_our_pids();
+        let record =
+            self.record.as_ref().or_else(|| running.iter().find(is_its_process).filter(|_| self.is_alive));
         LeaderReport {
             pid: self.entry.pid,
             cwd: self.entry.named_cwd().map(JsString::to_string),
             alive: self.is_alive,
-            heartbeat_age_ms: self.entry.heartbeat_ms.map(|beat_ms| (self.now_ms - beat_ms).round()),
-            addon_version: None,
+            heartbeat_age_ms: self.heartbeat_age_ms,
+            addon_version: record.map(|record| record.addon_version.clone()),
         }
     }
 }
 
-/// pi-telegram names an instance `<pid>:<time of its start>`.
+pub fn describe_process(Record { holder, addon_version, cwd, .. }: Record) -> RunningReport {
+    RunningReport { pid: holder.pid, addon_version, cwd, in_other_container: !holder.shares_our_pids() }
+}
+
+/// Whether the process that made this instance still runs. The answer is only shown, so the clock is trusted.
 pub fn is_instance_alive(instance_id: &JsString) -> Option<bool> {
-    let (pid, made_ms) = instance_id.as_str()?.split_once(':')?;
-    Some(judge_by_pid(pid.parse().ok()?, made_ms.parse().ok()?) == Verdict::Alive)
+    let Trace { pid, at_ms } = Trace::of_instance(instance_id)?;
+    Some(judge_by_pid(pid, at_ms) == Verdict::Alive)
 }

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 pub use repair::repair;
 
 use crate::file::{self, calls};
+use crate::running::{Record, Roster};
 use problem::{Fault, Problem};
 use report::{FolderReport, GuardReport, StoreReport};
 use user::User;
@@ -31,6 +32,7 @@ struct Inspection {
     user: User,
     /// The guard's path that a kernel cutover has closed.
     closed_guard: Option<PathBuf>,
+    running: Vec<Record>,
     stores: Vec<StoreReport>,
     guards: Vec<GuardReport>,
     problems: Vec<Problem>,
@@ -43,6 +45,7 @@ impl Inspection {
             stale_heartbeat_ms,
             user: User::of(&[&new, &old, agent]),
             closed_guard: None,
+            running: Roster::of(&new.join(stores::STATE)).processes(),
             stores: vec![],
             guards: vec![],
             problems: vec![],
@@ -134,7 +137,7 @@ pub fn report(agent: &Path, stale_heartbeat_ms: f64) -> FolderReport {
     let inspection = Inspection::of(agent, stale_heartbeat_ms);
     FolderReport {
         folder: text_of(agent),
-        running: vec![],
+        running: inspection.running.into_iter().map(leader::describe_process).collect(),
         kernel_cutover: inspection.closed_guard.is_some(),
         findings: inspection.problems.iter().map(Problem::to_finding).collect(),
         stores: inspection.stores,

@@ -14,18 +14,21 @@ pub struct Problem {
     pub fault: Fault,
 }
 
+/// A live process that holds the others up.
+pub struct Culprit {
+    pub pid: f64,
+    /// False if it is in another container, so that here its PID would name some other process.
+    pub is_nearby: bool,
+}
+
 pub enum Fault {
     DeadGuard,
     SuspectGuard,
-    StuckGuard {
-        pid: f64,
-    },
+    StuckGuard(Culprit),
     UnknownGuard,
     UnfinishedCutover,
     Debris(Vec<PathBuf>),
-    SilentLeader {
-        pid: f64,
-    },
+    SilentLeader(Culprit),
     FutureHeartbeat {
         pid: f64,
     },
@@ -69,8 +72,10 @@ fn manual(text: impl Into<String>) -> NextStep {
     NextStep::Manual { text: text.into() }
 }
 
-fn resume(pid: f64) -> NextStep {
-    let how = if cfg!(windows) {
+fn resume(Culprit { pid, is_nearby }: &Culprit) -> NextStep {
+    let how = if !is_nearby {
+        format!("It is in another container. Unpause that, or in there run: kill -CONT {pid}")
+    } else if cfg!(windows) {
         "Press Esc in its window, where selected text pauses it".to_owned()
     } else {
         format!("Resume it with fg in its terminal, or with: kill -CONT {pid}")
@@ -83,11 +88,11 @@ impl Fault {
         match self {
             Self::DeadGuard => "dead-guard",
             Self::SuspectGuard => "suspect-guard",
-            Self::StuckGuard { .. } => "stuck-guard",
+            Self::StuckGuard(_) => "stuck-guard",
             Self::UnknownGuard => "unknown-guard",
             Self::UnfinishedCutover => "unfinished-cutover",
             Self::Debris(_) => "debris",
-            Self::SilentLeader { .. } => "silent-leader",
+            Self::SilentLeader(_) => "silent-leader",
             Self::FutureHeartbeat { .. } => "future-heartbeat",
             Self::DamagedOwners => "damaged-owners",
             Self::DamagedThreads => "damaged-threads",
@@ -110,7 +115,7 @@ impl Fault {
                 holder has probably died."
                     .into()
             }
-            Self::StuckGuard { pid } => {
+            Self::StuckGuard(Culprit { pid, .. }) => {
                 format!("Process {pid} has held this guard for so long that others time out waiting for it.")
             }
             Self::UnknownGuard => "This guard names no holder, and blocks everyone.".into(),
@@ -123,7 +128,7 @@ impl Fault {
                     leftovers.len()
                 )
             }
-            Self::SilentLeader { pid } => {
+            Self::SilentLeader(Culprit { pid, .. }) => {
                 format!("The leader, process {pid}, exists but is stopped or stalled.")
             }
             Self::FutureHeartbeat { pid } => {
@@ -154,7 +159,7 @@ impl Fault {
         const MAY_LEAVE_A_TOPIC: &str = "If Telegram did make the first topic, it stays there, empty.";
         match self {
             Self::DeadGuard | Self::SuspectGuard | Self::Debris(_) => fix(),
-            Self::StuckGuard { pid } | Self::SilentLeader { pid } => resume(*pid),
+            Self::StuckGuard(culprit) | Self::SilentLeader(culprit) => resume(culprit),
             Self::UnknownGuard => manual(format!(
                 "A newer pi-telegram may have put it there on purpose. If none uses this folder, delete it. {RECONNECT}"
             )),

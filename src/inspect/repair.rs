@@ -85,7 +85,7 @@ impl Inspection {
     fn drop_provision(&self, owners: &OwnersFile, path: &Path, id: &str) -> Outcome {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let entry = Entry::parse(owners.entries()?.get(profile_of(&name).unwrap_or_default()));
-        let leader = entry.map(|entry| Leader::new(entry, self.stale_heartbeat_ms));
+        let leader = entry.map(|entry| Leader::new(entry, owners.path(), self.stale_heartbeat_ms));
         let is_this =
             |fault: &Fault| matches!(fault, Fault::CutOffProvision { id: found, .. } if found == id);
         if !Threads::of_file(path, leader.as_ref())?.faults.iter().any(is_this) {

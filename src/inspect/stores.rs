@@ -146,7 +146,7 @@ impl Inspection {
     }
 
     fn judge_leader(&mut self, path: &Path, slot: &Json) -> Option<Leader> {
-        let leader = Leader::new(Entry::parse(slot)?, self.stale_heartbeat_ms);
+        let leader = Leader::new(Entry::parse(slot)?, path, self.stale_heartbeat_ms);
         if let Some(fault) = leader.fault() {
             self.report(path, fault);
         }
@@ -156,7 +156,7 @@ impl Inspection {
     fn add_store(&mut self, layout: StoreLayout, folder: &Path, files: &[&str], profiles: Profiles) {
         let describe = |(name, Profile { leader, threads })| ProfileReport {
             name,
-            leader: leader.as_ref().map(Leader::to_report),
+            leader: leader.as_ref().map(|leader| leader.to_report(&self.running)),
             threads,
         };
         self.stores.push(StoreReport {

@@ -178,10 +178,8 @@ impl Lease {
 
     /// Whoever leads this profile in an older release's folder. Two pollers would take each other's updates.
     fn legacy_leader(&self, host: &dyn LeaseHost, profile: &JsString) -> Result<Option<Entry>> {
-        let Some(path) = self.options.legacy_path.as_deref().filter(|path| *path != self.storage.path())
-        else {
-            return Ok(None);
-        };
+        let path = self.options.legacy_path.as_deref().filter(|path| *path != self.storage.path());
+        let Some((path, judge)) = path.zip(self.legacy_judge.as_ref()) else { return Ok(None) };
         let is_strict = self.storage.is_state();
         let find = || {
             let entries = OwnersFile::new(path).entries()?;
@@ -189,12 +187,7 @@ impl Lease {
                 entries.iter().try_for_each(|(_, stored)| StoredLease::parse_strictly(stored).map(drop))?;
             }
             let Some(leader) = Entry::parse(entries.get(profile)) else { return Ok(None) };
-            let standing = self.legacy_heartbeat_watch.judge(
-                host,
-                Some(&leader),
-                None,
-                self.options.stale_heartbeat_ms,
-            )?;
+            let standing = judge.standing(host, &leader, None, host.now_ms()?)?;
             Ok((standing == Standing::ActiveElsewhere).then(|| Entry {
                 pid: leader.pid,
                 cwd: Lenient(non_empty(&leader.cwd)),

@@ -16,12 +16,14 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use acquire::{AcquireOptions, Acquisition};
+use standing::Judge;
 pub use standing::Standing;
 pub use storage::Storage;
 
 use crate::error::Result;
 use crate::json::JsString;
 use crate::lease_entry::{Entry, Epoch, StoredLease};
+use crate::running::Roster;
 
 /// What a lease asks of JavaScript.
 pub trait LeaseHost {
@@ -70,19 +72,21 @@ pub struct Lease {
     storage: Storage,
     held: RefCell<Option<Held>>,
     is_revoked: Cell<bool>,
-    heartbeat_watch: standing::HeartbeatWatch,
-    legacy_heartbeat_watch: standing::HeartbeatWatch,
+    judge: Judge,
+    legacy_judge: Option<Judge>,
 }
 
 impl Lease {
     pub fn new(storage: Storage, options: LeaseOptions) -> Self {
+        let judge = Judge::new(storage.path(), &options);
+        judge.roster.iter().for_each(Roster::enrol);
         Self {
+            judge,
+            legacy_judge: options.legacy_path.as_ref().map(|path| Judge::new(path, &options)),
             options,
             storage,
             held: RefCell::default(),
             is_revoked: Cell::new(false),
-            heartbeat_watch: Default::default(),
-            legacy_heartbeat_watch: Default::default(),
         }
     }
 
@@ -92,7 +96,12 @@ impl Lease {
     }
 
     pub fn judge(&self, host: &dyn LeaseHost, entry: Option<&Entry>) -> Result<Standing> {
-        self.heartbeat_watch.judge(host, entry, Some(self.options.pid), self.options.stale_heartbeat_ms)
+        let now_ms = host.now_ms()?;
+        let Some(entry) = entry else { return Ok(Standing::Inactive) };
+        if self.held.borrow().as_ref().is_some_and(|held| held.entry.is_same_term(entry)) {
+            return Ok(Standing::ActiveHere);
+        }
+        self.judge.standing(host, entry, Some(self.options.pid), now_ms)
     }
 
     /// Stops this runtime from acting as the leader until its next `acquire`, whatever the file says.
@@ -134,6 +143,7 @@ impl Lease {
             entry.pid == self.options.pid
                 && (entry.instance_id.is_none() || *entry.instance_id == self.options.instance_id)
                 && entry.runtime_generation.is_none_or(|serial| serial == self.options.serial)
+                && !self.judge.evidence(entry).is_alive_elsewhere()
         };
         let Some(entry) = entry.filter(could_be_ours) else { return Ok(false) };
         if let (Some(_), Some(cwd)) = (entry.named_cwd(), cwd)
@@ -147,6 +157,7 @@ impl Lease {
 
     fn hold(&self, profile: &JsString, entry: Entry) {
         acquire::remember_as_made_here(&entry);
+        self.judge.roster.iter().for_each(|roster| roster.note_term(profile, &entry));
         self.held.replace(Some(Held { profile: profile.clone(), entry }));
     }
 

@@ -1,0 +1,91 @@
+//! One record: a small file that its process writes once, and keeps locked until it exits.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::file::{self, Access, calls, volume};
+use crate::json;
+use crate::sys::{self, Holder, Liveness};
+
+/// Room for the longest path that any system allows as a working folder.
+const SIZE_LIMIT: usize = 256 << 10;
+
+/// Less than this is the drift between two clocks, and not a step.
+const LEAST_STEP_MS: f64 = 1000.0;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub addon_version: String,
+    #[serde(flatten)]
+    pub holder: Holder,
+    pub cwd: Option<String>,
+    /// The boot's time, by the wall clock as it was set then.
+    booted_at_ms: Option<f64>,
+}
+
+/// A record as another process finds it.
+pub(super) struct Sighting {
+    pub record: Record,
+    pub liveness: Liveness,
+}
+
+impl Sighting {
+    /// `None` if there is no whole record.
+    pub(super) fn at(path: &Path) -> Option<Self> {
+        // A record is locked before it has any text, so testing a whole one cannot get in its writer's way.
+        let contents = file::read(path, Access::NoLinks, SIZE_LIMIT).ok()?;
+        let record: Record = json::from_text(str::from_utf8(&contents.bytes).ok()?).ok()?;
+        Some(Self { liveness: record.holder.liveness(volume::test_lock(path)), record })
+    }
+}
+
+impl Record {
+    /// How far the wall clock has been set forward since this was written.
+    pub(super) fn clock_step_ms(&self) -> f64 {
+        // Another container may count its uptime from another start.
+        let comparable = self.booted_at_ms.filter(|_| self.holder.shares_our_pids());
+        step_since(comparable).unwrap_or_default().max(0.0)
+    }
+}
+
+fn step_since(booted_at_ms: Option<f64>) -> Option<f64> {
+    Some(sys::boot_time_ms()? - booted_at_ms?).filter(|step_ms| step_ms.abs() >= LEAST_STEP_MS)
+}
+
+/// A record of this process. Dropping it removes the file.
+pub(super) struct OwnRecord {
+    path: PathBuf,
+    booted_at_ms: Option<f64>,
+    locked: File,
+}
+
+impl OwnRecord {
+    /// It is not flushed: a power cut that loses it also ends its process.
+    pub fn write(path: PathBuf) -> Result<Self> {
+        let own =
+            Self { locked: calls::create(&path)?, booted_at_ms: sys::boot_time_ms().map(f64::round), path };
+        let record = Record {
+            addon_version: env!("CARGO_PKG_VERSION").into(),
+            holder: Holder::this_process(volume::try_lock(&own.locked, &own.path)),
+            cwd: std::env::current_dir().ok().map(|cwd| cwd.display().to_string()),
+            booted_at_ms: own.booted_at_ms,
+        };
+        calls::write(&own.locked, json::to_line(&record)?.as_bytes())?;
+        Ok(own)
+    }
+
+    /// Whether it has this path, and the clock has not been stepped since it was written.
+    pub fn is_current_at(&self, path: &Path) -> bool {
+        self.path == path && step_since(self.booted_at_ms).is_none()
+    }
+}
+
+impl Drop for OwnRecord {
+    fn drop(&mut self) {
+        _ = calls::unlink(&self.path);
+    }
+}
