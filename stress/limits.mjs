@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const [MAX_BYTES, MAX_DEPTH] = [64 << 20, 128];
+const [MAX_BYTES, MAX_VALUES, MAX_DEPTH] = [64 << 20, 5_000_000, 128];
 const CAP_SECONDS = 50;
 
 /** What Node reserves before it runs anything, which on Node 24 is over 500 MiB. The caps come on top. */
@@ -49,15 +49,38 @@ export const cheapInputs = [
   { name: "1 GiB", expected: "refused", capMib: 256, text: paddedTo(0), size: 1 << 30 },
 ];
 
+/** @type {(item: string, values: number) => Input["text"]} */
+const repeated = (item, values) => (file) => file.around(`[${`${item},`.repeat(values)}0]`);
+
+/** @type {Input["text"]} */
+const distinctKeys = (file) =>
+  file.around(`{${Array.from({ length: MAX_VALUES - 100 }, (_, key) => `"k${key}":0`).join(",")}}`);
+
 /**
- * The packed ones outgrow the limit when they are indented, unless the writer drops them.
+ * Indented, this would be over a gigabyte.
+ * @type {Input["text"]}
+ */
+const deepNumbers = (file) =>
+  file.around(`${"[".repeat(120)}${"0,".repeat(MAX_VALUES - 200)}0${"]".repeat(120)}`);
+
+/**
+ * Some of those that are within the limits outgrow them when they are indented, unless the writer drops them.
  * @type {Input[]}
  */
 export const costlyInputs = [
   { name: "64 MiB", expected: "accepted", capMib: 1024, text: paddedTo(MAX_BYTES) },
-  { name: "64 MiB of numbers", expected: "either", capMib: 4096, text: packedWith("0") },
-  { name: "64 MiB of objects", expected: "either", capMib: 4096, text: packedWith("{}") },
-  { name: "64 MiB of arrays", expected: "either", capMib: 4096, text: packedWith("[0]") },
+  { name: "64 MiB of numbers", expected: "either", capMib: 512, text: packedWith("0") },
+  { name: "64 MiB of objects", expected: "either", capMib: 512, text: packedWith("{}") },
+  { name: "64 MiB of arrays", expected: "either", capMib: 512, text: packedWith("[0]") },
+  { name: "the most numbers", expected: "either", capMib: 1400, text: repeated("0", MAX_VALUES - 100) },
+  {
+    name: "the most objects",
+    expected: "either",
+    capMib: 1400,
+    text: repeated('{"a":0}', MAX_VALUES / 2 - 100),
+  },
+  { name: "the most keys", expected: "either", capMib: 1400, text: distinctKeys },
+  { name: "the deepest numbers", expected: "either", capMib: 1400, text: deepNumbers },
 ];
 
 const WRITER = `

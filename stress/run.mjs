@@ -54,6 +54,15 @@ const parts = {
     const inputs = [...cheapInputs, ...costlyInputs];
     console.table(inputs.flatMap((input) => files.map((file) => tryInput(folder, file, input))));
   },
+  power(folder) {
+    const script = fileURLToPath(new URL("power.mjs", import.meta.url));
+    if (process.platform !== "linux" || process.getuid?.() !== 0)
+      throw new Error("Cutting the power needs root on Linux.");
+    console.log(`Seed ${seed}.`);
+    execFileSync("unshare", ["--mount", process.execPath, script, folder, String(seed)], {
+      stdio: "inherit",
+    });
+  },
   model() {
     const command = ["test", "--locked", "--release", "guard::model", "--", "--ignored", "--nocapture"];
     execFileSync("cargo", command, { stdio: "inherit" });

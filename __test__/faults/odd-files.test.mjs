@@ -1,4 +1,4 @@
-// FIFOs, files past the limits, a full disk and the order of a flush, on every file.
+// FIFOs, files past the limits, a full disk and other encodings, on every file.
 import { execFileSync } from "node:child_process";
 import { lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -55,11 +55,11 @@ describe.skipIf(isWindows)("a FIFO", () => {
     ).rejects.toThrow(notes);
   });
 
-  test.each(files)("under the name of a temporary file of $name does not stop its sweep", async (file) => {
+  test.each(files)("under the name of a temporary file of $name stays, and stops no write", async (file) => {
     const folder = scratchFolder();
-    makeFifo(`${file.base(folder)}.2147483632.1.tmp`);
+    const fifo = makeFifo(`${file.base(folder)}.2147483632.${crypto.randomUUID()}.tmp`);
     await file.write(folder, "new");
-    expect(namesUnder(folder).filter((name) => name.endsWith(".tmp"))).toEqual([]);
+    expect(lstatSync(fifo).isFIFO()).toBe(true);
   });
 });
 
@@ -138,16 +138,44 @@ describe.runIf(canMount).each(files)("$name", (file) => {
   });
 });
 
-// owners.json is flushed only when it names a journal, which `src/faults/flush.rs` covers.
-test.runIf(canRun(["strace", "-o", "/dev/null"])).each([state, threads, recovery])(
-  "the kernel is told to flush a new $name before it gets its name",
-  async (file) => {
-    const [folder, trace] = [scratchFolder(), join(scratchFolder(), "trace")];
-    const write = ({ files: all }, input) =>
-      all.find((it) => it.name === input.name).write(input.folder, "new");
-    const strace = ["strace", "-fy", "-o", trace, "-e", "trace=/^(write|f(data)?sync|rename.*)$"];
-    await startScript(write, { folder, name: file.name }, strace).ended;
-    const calls = readFileSync(trace, "utf8").matchAll(/^\d+ +(write|fdatasync|rename)\w*\(.*\.tmp/gm);
-    expect([...calls].map(([, name]) => name)).toEqual(["write", "fdatasync", "rename"]);
-  },
-);
+describe.each(files)("$name, as Windows saves it,", (file) => {
+  const text = file.around('"café ✓"').replace(/,/g, ",\r\n");
+  const utf16 = Buffer.from(`\uFEFF${text}`, "utf16le");
+
+  async function afterWrite(bytes) {
+    const folder = scratchFolder();
+    writeFileSync(file.path(folder), bytes, { mode: 0o600 });
+    await file.write(folder, "new");
+    // Each write has its own time, PID and epoch.
+    const varying = /\d{3,}|"(leaderEpoch|pid)": .*/g;
+    return [readFileSync(file.path(folder), "utf8").replace(varying, ""), namesUnder(folder)];
+  }
+
+  test.each([
+    ["UTF-8 with a mark", Buffer.from(`\uFEFF${text}`)],
+    ["UTF-16", utf16],
+    ["big-endian UTF-16", Buffer.from(utf16).swap16()],
+  ])("in %s is the clean file", async (_, bytes) => {
+    expect(await afterWrite(bytes)).toEqual(await afterWrite(text));
+  });
+
+  test("in Windows-1252 is refused by name, and stays", async () => {
+    const folder = scratchFolder();
+    const [path, bytes] = [file.path(folder), Buffer.from(file.around('"café"'), "latin1")];
+    writeFileSync(path, bytes, { mode: 0o600 });
+    const refusal = `File is not valid UTF-8: ${path}.`;
+    await expect(file.write(folder, "new")).rejects.toThrow(refusal);
+    if (file === state) expect(() => native.resetDamagedTelegramRuntimeState(path)).toThrow(refusal);
+    expect(readFileSync(path)).toEqual(bytes);
+  });
+});
+
+test("a thread file in UTF-16 gives its records", async () => {
+  const folder = scratchFolder();
+  const path = threads.path(folder);
+  await threads.write(folder, "café ✓");
+  writeFileSync(path, `\uFEFF${readFileSync(path, "utf8")}`, "utf16le");
+  const store = native.createTelegramTopicTargetStore({ path });
+  await store.load();
+  expect(store.list()).toMatchObject([{ instanceId: "café ✓", target: { chatId: 1, threadId: 2 } }]);
+});

@@ -23,6 +23,7 @@ fn steps(operation: &Operation, file: &Path) -> String {
             ("fsync", [folder]) if is_copy(folder) && folder.extension().is_some() => {
                 note("flush its folder")
             }
+            ("fsync", [folder]) if folder.ends_with("runtime") => note("flush runtime"),
             ("rename", [_, to]) if *to == target => note("rename"),
             _ => {}
         }
@@ -48,7 +49,10 @@ fn data_without_a_copy_is_flushed_before_its_rename_and_copied_after_it() {
             _ if keeps_the_data => "flush, rename",
             _ => "flush, rename, flush folder",
         };
-        assert!(steps.ends_with(expected), "{}: {steps}", operation.name);
+        let is_state = scene.file.ends_with("state.json");
+        let expected = expected
+            .replace("flush folder", if is_state { "flush runtime, flush folder" } else { "flush folder" });
+        assert!(steps.ends_with(&expected), "{}: {steps}", operation.name);
     }
 }
 

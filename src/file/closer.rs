@@ -1,8 +1,8 @@
 //! Takes the cost of freeing disk blocks off the caller's thread.
 //!
-//! The kernel frees a removed file's blocks when its last descriptor is closed, and that can wait
-//! for the disk: it is most of the cost of an `rmdir` or of a replacing `rename`. The name is gone
-//! before the caller goes on; only the freeing comes later.
+//! The kernel frees a replaced file's blocks when its last descriptor is closed, and that waits for any
+//! write to them that is under way. It is most of the cost of a rename on ext4. The name is gone before
+//! the caller goes on; only the freeing comes later.
 
 use std::fs::File;
 use std::path::Path;
@@ -11,8 +11,8 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 
 use crate::sys::{self, Links};
 
-/// When the closer is this far behind, callers close their own files.
-const BACKLOG: usize = 4;
+/// Enough for the writes of one message. When the closer is further behind, callers close their own files.
+const BACKLOG: usize = 48;
 
 static CLOSER: LazyLock<SyncSender<File>> = LazyLock::new(|| {
     let (sender, receiver) = sync_channel(BACKLOG);

@@ -1,7 +1,7 @@
 //! What this layer needs to know about each kind of file.
 
 use std::hash::Hash;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -18,6 +18,12 @@ pub trait Document: Sized + Send + Sync + 'static {
     /// `None` if the file is malformed. It is asked at every write, so it should hash text that is
     /// at hand. A version must give the same answer whether it was printed or parsed.
     fn users_data(&self) -> Option<UsersData>;
+
+    /// What temporary files are named after, if they must not stand beside the file. A link at such a
+    /// file's path is replaced, and not followed.
+    fn staging_base(_path: &Path) -> Option<PathBuf> {
+        None
+    }
 }
 
 /// A digest of what a power cut must not lose: thread records and their lists, the Workspace section,

@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use uuid::Uuid;
 
 use super::cache::TICK;
-use super::{calls, close_later_around, debris, parent, suffixed, volume};
+use super::closer::close_later_around;
+use super::{Document, calls, debris, parent, suffixed, volume};
 use crate::error::Result;
 use crate::sys::{self, Links, Stamp};
 
@@ -74,6 +75,33 @@ pub fn resolve_link(path: &Path) -> Result<PathBuf> {
         }
     }
     Err(calls::failure("ELOOP", "open", &[path]))
+}
+
+/// Where the versions of a file are written.
+pub struct Place {
+    /// What temporary files are named after.
+    pub base: PathBuf,
+    /// What they are renamed to.
+    pub target: PathBuf,
+}
+
+impl Place {
+    pub fn of<D: Document>(path: &Path) -> Result<Self> {
+        Ok(match D::staging_base(path) {
+            Some(base) => Self { base, target: path.to_owned() },
+            None => resolve_link(path).map(|target| Self { base: target.clone(), target })?,
+        })
+    }
+
+    /// Makes the renames so far survive a power cut, and the names of `above` more folders.
+    pub fn flush_folders(&self, above: usize) -> Result<()> {
+        // Once btrfs has logged a folder, it logs that a rename into it has removed the old file. It logs
+        // the new file only if it has logged the source folder too, so a cut could otherwise leave neither.
+        if parent(&self.base) != parent(&self.target) {
+            calls::if_present(calls::flush_folder(parent(&self.base)))?;
+        }
+        self.target.ancestors().skip(1).take(1 + above).try_for_each(calls::flush_folder)
+    }
 }
 
 /// `<base>.<pid>.<uuid>.tmp`: [`debris`] finds the writer by this name.
@@ -143,10 +171,6 @@ impl StagedFile {
         // A caller's stand-in for the rename may have copied or linked the file instead.
         self.temporary.is_gone = is_same && found.links == 1;
         is_same && self.is_dated_back
-    }
-
-    pub fn target(&self) -> &Path {
-        &self.target
     }
 
     pub fn stamp(&self) -> &Stamp {

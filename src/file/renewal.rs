@@ -5,10 +5,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::last_good::LastGood;
-use super::{
-    CachedFile, Document, Snapshot, UsersData, background, calls, lock, own_folder, parent, read,
-    resolve_link,
-};
+use super::publish::Place;
+use super::{CachedFile, Document, Snapshot, UsersData, background, calls, lock, own_folder, read};
 use crate::error::Result;
 use crate::json::MAX_BYTES;
 use crate::sys::Links;
@@ -66,11 +64,11 @@ impl<D: Document> CachedFile<D> {
 
     /// The file is flushed too, for a process without the addon, and so that no older version returns.
     pub(super) fn copy_and_flush(&self) -> Result<()> {
-        let target = resolve_link(self.path())?;
-        if self.renew_copy(&target)? {
+        let place = Place::of::<D>(self.path())?;
+        if self.renew_copy(&place.target)? {
+            place.flush_folders(0)?;
             // It may have been deleted, and Windows flushes no file that is open only for reading.
-            _ = calls::open(&target, Links::Refuse).and_then(|file| calls::flush(&file));
-            calls::flush_folder(parent(&target))?;
+            _ = calls::open(&place.target, Links::Refuse).and_then(|file| calls::flush(&file));
         }
         Ok(())
     }

@@ -4,13 +4,11 @@
 //! stands in if a power cut ruins the file. Any other is flushed before its rename, and afterwards the
 //! folder is flushed and the copy is renewed.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use super::publish::{Flush, StagedFile};
-use super::{
-    CachedFile, Contents, Document, Rename, Snapshot, UsersData, calls, damaged, read, resolve_link,
-};
+use super::publish::{Flush, Place, StagedFile};
+use super::{CachedFile, Contents, Document, Rename, Snapshot, UsersData, calls, damaged, read};
 use crate::error::Result;
 use crate::json::MAX_BYTES;
 
@@ -32,6 +30,7 @@ pub struct Staged<D> {
     file: CachedFile<D>,
     temporary: StagedFile,
     snapshot: Snapshot<D>,
+    place: Place,
     effect: Effect,
 }
 
@@ -40,26 +39,18 @@ pub struct Staged<D> {
 pub struct Published<D> {
     pub snapshot: Arc<Snapshot<D>>,
     file: CachedFile<D>,
-    target: PathBuf,
+    place: Place,
     effect: Effect,
 }
 
 impl<D: Document> CachedFile<D> {
-    /// Stages `text`, which parses to `document`, beside the file, or beside its target if it is a link.
+    /// Stages `text`, which parses to `document`.
     pub fn stage(&self, text: String, document: D) -> Result<Staged<D>> {
-        let target = resolve_link(self.path())?;
-        self.stage_for(&target, &target, text, document)
-    }
-
-    /// Stages under a name that begins with `base`, on the same volume. A link is replaced, not followed.
-    pub fn stage_at(&self, base: &Path, text: String, document: D) -> Result<Staged<D>> {
-        self.stage_for(base, self.path(), text, document)
-    }
-
-    fn stage_for(&self, base: &Path, target: &Path, text: String, document: D) -> Result<Staged<D>> {
+        let place = Place::of::<D>(self.path())?;
+        let Place { base, target } = &place;
         let current = self.read().ok();
         if current.as_ref().is_some_and(|current| current.is_restored) {
-            keep_ruin::<D>(base, target)?;
+            keep_ruin::<D>(&place)?;
         }
         let mut snapshot = Snapshot::new(None, document);
         let effect = match (current.and_then(|current| current.users_data()), snapshot.users_data()) {
@@ -71,12 +62,12 @@ impl<D: Document> CachedFile<D> {
         let flush = if effect == Effect::Transient { Flush::Unneeded } else { Flush::Required };
         let temporary = StagedFile::write(base, target, text.as_bytes(), flush)?;
         snapshot.contents = Some(Contents { bytes: text.into_bytes(), stamp: *temporary.stamp() });
-        Ok(Staged { file: self.clone(), temporary, snapshot, effect })
+        Ok(Staged { file: self.clone(), temporary, snapshot, place, effect })
     }
 }
 
 /// What looks torn could also be a careless edit, so its bytes are kept like those of any damaged file.
-fn keep_ruin<D: Document>(base: &Path, target: &Path) -> Result<()> {
+fn keep_ruin<D: Document>(Place { base, target }: &Place) -> Result<()> {
     let ruin = calls::if_present(read(target, D::ACCESS, MAX_BYTES))?.filter(|ruin| !ruin.is_blank());
     ruin.map_or(Ok(()), |ruin| damaged::keep_copy(base, &ruin.bytes).map(drop))
 }
@@ -84,7 +75,7 @@ fn keep_ruin<D: Document>(base: &Path, target: &Path) -> Result<()> {
 impl<D: Document> Staged<D> {
     /// The file that will be replaced.
     pub fn target(&self) -> &Path {
-        self.temporary.target()
+        &self.place.target
     }
 
     pub fn publish(self) -> Result<Published<D>> {
@@ -98,13 +89,13 @@ impl<D: Document> Staged<D> {
     }
 
     fn into_published(self) -> Published<D> {
-        let Self { file, mut temporary, snapshot, effect } = self;
+        let Self { file, mut temporary, snapshot, place, effect } = self;
         let (snapshot, stamp) = (Arc::new(snapshot), file.stat().ok().flatten());
         let is_trusted = stamp.is_some_and(|stamp| {
             temporary.has_become(&stamp) && D::ACCESS.check(&stamp, file.path()).is_ok()
         });
         file.remember(snapshot.clone(), stamp, is_trusted);
-        Published { snapshot, file, target: temporary.target().to_owned(), effect }
+        Published { snapshot, file, place, effect }
     }
 }
 
@@ -117,21 +108,19 @@ impl<D: Document> Published<D> {
 
     /// Makes a change to users' data survive a power cut. It needs no guard, and any thread may call it.
     pub fn settle(self) -> Result<Arc<Snapshot<D>>> {
-        let flush_folders =
-            |count| self.target.ancestors().skip(1).take(count).try_for_each(calls::flush_folder);
         // Every write is flushed while there is no copy, so a failure to make one costs only speed.
-        let renew_copy = || self.file.renew_copy(&self.target).unwrap_or(false);
+        let renew_copy = || self.file.renew_copy(&self.place.target).unwrap_or(false);
         match self.effect {
             Effect::Transient => {}
             Effect::Unprotected => {
                 // The data came from a peer that may not have flushed its rename.
                 if renew_copy() {
-                    flush_folders(1)?;
+                    self.place.flush_folders(0)?;
                 }
             }
             Effect::Changes | Effect::Begins => {
                 // The host makes `tmp/telegram` in the agent folder on first use.
-                flush_folders(if self.effect == Effect::Begins { 3 } else { 1 })?;
+                self.place.flush_folders(if self.effect == Effect::Begins { 2 } else { 0 })?;
                 renew_copy();
             }
         }

@@ -1,6 +1,6 @@
 //! What surrounds the sections: `{ "version": 2, "profiles": { … } }`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
@@ -107,6 +107,10 @@ impl Document for Result<Envelope> {
         let empty = Envelope::default();
         let previous = previous.and_then(|previous| previous.as_ref().ok()).unwrap_or(&empty);
         Envelope::parse(&contents.text(), previous).map_err(|error| error.at(path))
+    }
+
+    fn staging_base(path: &Path) -> Option<PathBuf> {
+        Some(super::runtime_base(path))
     }
 
     fn users_data(&self) -> Option<UsersData> {

@@ -46,7 +46,7 @@ impl StateFile {
 
     fn stage(&self, envelope: Envelope) -> Result<Staged<Result<Envelope>>> {
         let text = envelope.to_text().map_err(|error| error.at(self.path()))?;
-        self.0.stage_at(&runtime_base(self.path()), text, Ok(envelope))
+        self.0.stage(text, Ok(envelope))
     }
 }
 

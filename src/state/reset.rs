@@ -15,6 +15,11 @@ impl StateFile {
         let is_damaged = self.is_damaged(is_valid)?;
         fence()?;
         if !is_damaged {
+            // A process without the addon would reset what a power cut has left.
+            let current = self.read()?;
+            if current.is_restored {
+                self.replace_with(current.envelope()?.clone(), fence)?;
+            }
             return Ok(false);
         }
         // Of a link, only the link itself is replaced; a FIFO has no bytes to keep.
@@ -22,14 +27,18 @@ impl StateFile {
             let old = file::read(self.path(), Access::NoLinks, MAX_BYTES)?;
             damaged::keep_copy(&runtime_base(self.path()), &old.bytes)?;
         }
+        self.replace_with(Envelope::default(), fence).map(|()| true)
+    }
+
+    fn replace_with(&self, envelope: Envelope, fence: &dyn Fn() -> Result<()>) -> Result<()> {
         let publication = Publication { fence, on_boundary: &|_| Ok(()), rename: &calls::rename };
         let vanished = || Error::Other("Telegram runtime state reset publication disappeared.".to_owned());
-        let staged = self.stage(Envelope::default())?;
+        let staged = self.stage(envelope)?;
         staged
             .publish_with(&|from, to| publication.fenced_rename(from, to))?
             .ok_or_else(vanished)?
             .settle()?;
-        fence().map(|()| true)
+        fence()
     }
 
     /// A file that cannot be read, or is past a limit, is an error and not damage: it may be whole.
