@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { bindTelegramLocks } from "pi-telegram-native/locks";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { thrownBy } from "../support/errors.mjs";
 import { actAsOrdinaryUser } from "../support/permissions.mjs";
 import { scratchFolder } from "../support/scratch.mjs";
@@ -101,7 +101,9 @@ test.skipIf(isWindows)(
   () => {
     actAsOrdinaryUser();
     const guard = newGuard();
-    fs.chmodSync(plantGuard(guard), 0);
+    plantGuard(guard);
+fs.chmodSync(guard, 0);
+onTestFinished(() => fs.chmodSync(guard, 0o700));
     expect(thrownBy(() => take(guard))).toMatchObject({
       reason: "unavailable-owner",
       cause: { code: "EACCES" },

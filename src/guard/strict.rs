@@ -7,8 +7,9 @@ use super::occupant::{Claim, Occupant};
 use super::owner::{Owner, Verdict};
 use super::{GuardOptions, Strictness};
 use crate::error::{Error, GuardFlaw, GuardPhase, Result};
+use crate::file::calls;
 use crate::json::is_safe_integer;
-use crate::sys::{self, Stamp};
+use crate::sys::{self, Links, Stamp};
 
 const OWNER_SIZE_LIMIT: usize = 4096;
 
@@ -46,6 +47,12 @@ impl Flaw {
             Ok(occupant) => occupant.as_ref()?.flaw.clone(),
             Err(Error::SpecialFile(_)) => Some(Self::LAYOUT),
             Err(Error::Unsteady(_)) => None,
+            // pi-telegram judges a file's mode and size before it tries to open it.
+            Err(error @ Error::Io { syscall: "open", path: Some(file), .. }) => {
+                let flaw =
+                    calls::stat(file, Links::Refuse).ok().and_then(|stamp| flaw_in_stamp(file, &stamp));
+                flaw.or_else(|| Some(Self::unavailable(Some(error.clone()))))
+            }
             Err(error) => Some(Self::unavailable(Some(error.clone()))),
         }
     }
@@ -72,19 +79,21 @@ pub fn check(path: &Path, found: &Result<Option<Occupant>>, options: GuardOption
 
 /// `name` is `None` for a single-file guard, and `owner` is the outcome of parsing the file.
 pub fn find_flaw(path: &Path, stamp: &Stamp, name: Option<FileName>, owner: &Result<Owner>) -> Option<Flaw> {
+    flaw_in_stamp(path, stamp).or_else(|| match owner {
+        Err(syntax @ Error::Syntax(_)) => Some(Flaw::owner(Some(syntax.clone()))),
+        Ok(owner) if is_valid(owner, name) => None,
+        _ => Some(Flaw::owner(None)),
+    })
+}
+
+fn flaw_in_stamp(path: &Path, stamp: &Stamp) -> Option<Flaw> {
     if stamp.size > OWNER_SIZE_LIMIT as u64 {
         let cause = Error::TooLarge { limit: OWNER_SIZE_LIMIT, path: Some(path.to_owned()) };
         return Some(Flaw::owner(Some(cause)));
     }
     // A file that was removed after it was opened has no link at all.
-    if !stamp.is_private || stamp.user != sys::own_user() || stamp.links > 1 {
-        return Some(Flaw { cause: Some(Error::NotPrivate(path.to_owned())), ..Flaw::LAYOUT });
-    }
-    match owner {
-        Err(syntax @ Error::Syntax(_)) => Some(Flaw::owner(Some(syntax.clone()))),
-        Ok(owner) if is_valid(owner, name) => None,
-        _ => Some(Flaw::owner(None)),
-    }
+    let is_private = stamp.is_private && stamp.user == sys::own_user() && stamp.links <= 1;
+    (!is_private).then(|| Flaw { cause: Some(Error::NotPrivate(path.to_owned())), ..Flaw::LAYOUT })
 }
 
 fn is_valid(owner: &Owner, name: Option<FileName>) -> bool {
