@@ -9,8 +9,6 @@ import { files, owners, state, threads } from "./files.mjs";
 const [folder = "", calls, objects] = process.argv.slice(2);
 /** The allocators keep some memory back. At full length this is 20 bytes a call. */
 const ALLOWED_GROWTH_MIB = 16;
-/** The closer thread may still have this many removed files open. */
-const ALLOWED_DESCRIPTORS = 5;
 
 async function usage() {
   // Native objects are freed by finalizers, which run on a later turn of the event loop.
@@ -32,13 +30,15 @@ async function growth(count, collectEvery, step) {
     if (index === Math.floor(count / 5)) before = await usage();
     else if (index % collectEvery === 0) await sleep(0, globalThis.gc?.());
   }
-  const after = await usage();
+  let after = await usage();
+  // Replaced files are closed in the background.
+  for (let tries = 0; tries < 50 && after.descriptors > before.descriptors; tries++) after = await usage();
   const grew = {
     mib: +(after.mib - before.mib).toFixed(1),
     descriptors: after.descriptors - before.descriptors,
   };
   assert(grew.mib < ALLOWED_GROWTH_MIB, `Memory grew by ${grew.mib} MiB.`);
-  assert(grew.descriptors <= ALLOWED_DESCRIPTORS, `${grew.descriptors} descriptors were left open.`);
+  assert(grew.descriptors <= 0, `${grew.descriptors} descriptors were left open.`);
   return grew;
 }
 

@@ -196,8 +196,11 @@ describe("where there is no kernel lock, process birth decides", () => {
     expect(take(plantWithoutLock({ bootId: randomUUID() }), { attempts: 1 })).toBe("taken");
   });
 
-  test.runIf(isLinux)("another PID namespace is given one whole wait, if the PID is unused here", () => {
-    const guard = plantWithoutLock({ pidNamespace: "pid:[1]", pid: UNUSED_PID, acquiredAtMs: Date.now() });
+  test.runIf(isLinux).each([
+    ["PID namespace", { pidNamespace: "pid:[1]" }],
+    ["kernel", { bootId: "another" }],
+  ])("another %s is given one whole wait, if the PID is unused here", (_, place) => {
+    const guard = plantWithoutLock({ ...place, pid: UNUSED_PID, acquiredAtMs: Date.now() });
     expectLeftAlone(guard);
     expect(withTelegramFileTransaction(guard, () => "taken")).toBe("taken");
   });

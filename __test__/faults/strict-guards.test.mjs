@@ -102,8 +102,8 @@ test.skipIf(isWindows)(
     actAsOrdinaryUser();
     const guard = newGuard();
     plantGuard(guard);
-fs.chmodSync(guard, 0);
-onTestFinished(() => fs.chmodSync(guard, 0o700));
+    fs.chmodSync(guard, 0);
+    onTestFinished(() => fs.chmodSync(guard, 0o700));
     expect(thrownBy(() => take(guard))).toMatchObject({
       reason: "unavailable-owner",
       cause: { code: "EACCES" },

@@ -42,12 +42,15 @@ impl Owner {
     /// `kernel_lock` is the outcome of testing the owner file's lock.
     pub fn judge(&self, kernel_lock: KernelLock) -> Verdict {
         let pid = self.holder.pid;
+        // Two kernels can share a folder, as a Mac and its Docker containers do.
+        let may_run_elsewhere =
+            self.holder.is_from_another_boot() && Some(self.acquired_at_ms) > sys::boot_time_ms();
         match self.holder.liveness(kernel_lock) {
             _ if lock(&FORSAKEN).contains(&self.token) => Verdict::Dead,
             Liveness::Alive => Verdict::Alive,
-            Liveness::Dead => Verdict::Dead,
+            Liveness::Dead if !may_run_elsewhere => Verdict::Dead,
             Liveness::Unknown if !self.holder.runs_the_addon() => judge_by_pid(pid, self.acquired_at_ms),
-            Liveness::Unknown => {
+            Liveness::Dead | Liveness::Unknown => {
                 let grace_ms = if sys::is_alive(pid) { LONG_GRACE_MS } else { SHORT_GRACE_MS };
                 let is_overdue = (sys::now_ms() - self.acquired_at_ms).abs() > grace_ms;
                 if is_overdue { Verdict::Suspect } else { Verdict::Alive }

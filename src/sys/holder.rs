@@ -58,10 +58,14 @@ impl Holder {
         self.kernel_lock.is_some()
     }
 
+    /// It ran before this machine last started, or runs on another machine.
+    pub fn is_from_another_boot(&self) -> bool {
+        are_known_to_differ(&self.boot_id, &OURSELVES.boot_id)
+    }
+
     /// Whether its PID means here what it meant to it: the boot and the PID namespace are ours.
     pub fn shares_our_pids(&self) -> bool {
-        !are_known_to_differ(&self.boot_id, &OURSELVES.boot_id)
-            && !are_known_to_differ(&self.pid_namespace, &OURSELVES.pid_namespace)
+        !self.is_from_another_boot() && !are_known_to_differ(&self.pid_namespace, &OURSELVES.pid_namespace)
     }
 
     /// `lock` is the outcome of testing the record's kernel lock. Some volumes grant every lock, so a
@@ -70,7 +74,7 @@ impl Holder {
         if lock == KernelLock::HeldByAnother {
             return Liveness::Alive;
         }
-        if are_known_to_differ(&self.boot_id, &OURSELVES.boot_id) {
+        if self.is_from_another_boot() {
             return Liveness::Dead;
         }
         match self.shares_our_pids().then(|| liveness_by_birth(self.pid, self.birth.as_deref())) {

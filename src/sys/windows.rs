@@ -168,9 +168,9 @@ pub fn boot_time_ms() -> Option<f64> {
     Some(now_ms() - unsafe { GetTickCount64() } as f64)
 }
 
-/// A creation time is absolute, so it needs no boot to qualify it.
+/// A creation time is absolute, so one name serves every boot. It tells Windows's PIDs from WSL's.
 pub fn boot_id() -> Option<String> {
-    None
+    Some("windows".to_owned())
 }
 
 pub fn pid_namespace() -> Option<String> {
