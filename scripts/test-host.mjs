@@ -3,16 +3,10 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { parseArgs } from "node:util";
 import { fromRoot, run } from "./build/project.mjs";
-import {
-  addPackage,
-  copyHost,
-  isolatedEnvironment,
-  requireCheckout,
-  runCommandLine,
-} from "./host/checkout.mjs";
+import { addPackage, copyHost, isolatedEnvironment, readyTrees, runCommandLine } from "./host/checkout.mjs";
 import { writeSamples } from "./host/manual.mjs";
 import {
   runModuleSuites,
@@ -91,7 +85,9 @@ function main() {
   });
   const unknown = positionals.find((name) => !STEPS.has(name));
   if (unknown) throw new Error(`Unknown step "${unknown}". The steps are ${[...STEPS.keys()].join(", ")}.`);
-  process.env.PI_TELEGRAM_DIR = requireCheckout();
+  const [checkout, ...trees] = readyTrees();
+  // The steps run in other folders, where a relative path would be wrong.
+  Object.assign(process.env, { PI_TELEGRAM_DIR: checkout, PI_TELEGRAM_TREES: trees.join(delimiter) });
   if (!values["no-build"]) run(process.execPath, fromRoot("scripts", "build.mjs"));
 
   const failed = [];

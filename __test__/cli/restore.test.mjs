@@ -2,7 +2,7 @@ import { chmodSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { binaryIn, canBeRefusedWrites, createSandbox, snapshot, UNPRIVILEGED } from "./support/sandbox.mjs";
-import { hostFiles, writeTree } from "./support/stand-in.mjs";
+import { hostFiles, writeTree } from "./support/host.mjs";
 
 function swapped() {
   const box = createSandbox();

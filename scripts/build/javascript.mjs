@@ -72,7 +72,11 @@ function writeDeclarations() {
 
 export async function buildBundles() {
   await build({
-    entryPoints: { index: ENTRY_SOURCES.index, cli: fromRoot("js", "cli", "main.ts") },
+    entryPoints: {
+      index: ENTRY_SOURCES.index,
+      cli: fromRoot("js", "cli", "main.ts"),
+      judge: fromRoot("js", "cli", "swap", "judge", "main.ts"),
+    },
     outdir: fromRoot("dist"),
     outExtension: { ".js": ".cjs" },
     bundle: true,

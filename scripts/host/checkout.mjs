@@ -1,10 +1,19 @@
-// Scratch copies of the pi-telegram checkout in PI_TELEGRAM_DIR, which itself is only ever read.
+// Scratch copies of the checkout in PI_TELEGRAM_DIR and the trees in PI_TELEGRAM_TREES, which are only ever read.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { fromRoot } from "../build/project.mjs";
 
-const HOST_VERSION = "0.36.10";
+/** @param {string} tree */
+export function versionOf(tree) {
+  return String(JSON.parse(readFileSync(join(tree, "package.json"), "utf8")).version);
+}
+
+/** @param {string} tree */
+function requireUnswapped(tree) {
+  if (!existsSync(join(tree, "pi-telegram-native"))) return tree;
+  throw new Error(`${tree} is swapped, so it cannot serve as the original. Restore it first.`);
+}
 
 /** The checkout's path, after a check that it can be tested here. */
 export function requireCheckout() {
@@ -16,25 +25,28 @@ export function requireCheckout() {
   }
   const checkout = resolve(process.env.PI_TELEGRAM_DIR ?? "");
   const isReady = ["tests/locks.test.ts", "node_modules"].every((name) => existsSync(join(checkout, name)));
-  if (!isReady || JSON.parse(readFileSync(join(checkout, "package.json"), "utf8")).version !== HOST_VERSION) {
+  if (!isReady || !/^0\.(2[89]|3[0-6])\./.test(versionOf(checkout))) {
     throw new Error(
-      `Set PI_TELEGRAM_DIR to a git checkout of pi-telegram ${HOST_VERSION} with its dependencies installed.`,
+      `Set PI_TELEGRAM_DIR to a git checkout of pi-telegram 0.28.0 to 0.36.10, with its dependencies installed.`,
     );
   }
-  if (existsSync(join(checkout, "pi-telegram-native"))) {
-    throw new Error(`${checkout} is swapped, so it cannot serve as the original. Restore it first.`);
-  }
-  return checkout;
+  return requireUnswapped(checkout);
+}
+
+/** The checkout, and each further tree. One of those needs only a release's locks module and what that imports. */
+export function readyTrees() {
+  const further = (process.env.PI_TELEGRAM_TREES ?? "").split(delimiter).filter(Boolean);
+  return [requireCheckout(), ...further.map((tree) => requireUnswapped(resolve(tree)))];
 }
 
 /**
- * Copies the checkout, and returns `destination`.
+ * Copies a tree, by default the checkout, and returns `destination`.
  * @param {string} destination
  */
-export function copyHost(destination) {
-  const checkout = requireCheckout();
-  const dependencies = join(checkout, "node_modules");
-  cpSync(checkout, destination, { recursive: true, filter: (path) => path !== dependencies });
+export function copyHost(destination, tree = requireCheckout()) {
+  const dependencies = join(tree, "node_modules");
+  cpSync(tree, destination, { recursive: true, filter: (path) => path !== dependencies });
+  if (!existsSync(dependencies)) return destination;
   // One link for each package, so that what is added or cached here does not land in the checkout.
   mkdirSync(join(destination, "node_modules"));
   for (const name of readdirSync(dependencies).filter((entry) => !entry.startsWith("."))) {

@@ -1,5 +1,5 @@
-// Runs the host's own checks in a copy of it, and insists on their known totals: a suite that
-// silently ran fewer tests has not passed.
+// Runs the host's own checks in a copy of it, and counts them: a suite that silently ran fewer
+// tests than its files declare has not passed.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
@@ -9,17 +9,24 @@ import { fromRoot } from "../build/project.mjs";
 /** @typedef {{ cwd: string, env: NodeJS.ProcessEnv }} Host */
 
 export const VITEST = fromRoot("node_modules", "vitest", "vitest.mjs");
-const MODULE_TOTALS = { locks: 64, threads: 79, "thread-reconciler": 33 };
-const WHOLE_TOTAL = 1672;
+
+/**
+ * The tests at the top level of these files. Loops and subtests add more.
+ * @type {(host: Host, files: string[]) => number}
+ */
+function declaredTests({ cwd }, files) {
+  const sources = files.map((file) => readFileSync(join(cwd, "tests", file), "utf8"));
+  return sources.join("\n").match(/^test\(/gm)?.length ?? NaN;
+}
 
 /** @type {(label: string, passed: number, failed: number, expected: number) => void} */
 function checkTotals(label, passed, failed, expected) {
   console.log(`${label}: ${passed} pass, ${failed} fail`);
-  assert.ok(passed === expected && failed === 0, `${label}: expected ${expected} pass, 0 fail`);
+  assert.ok(passed >= expected && failed === 0, `${label}: expected at least ${expected} pass, 0 fail`);
 }
 
-/** @type {(host: Host, label: string, files: string[], expected: number) => void} */
-function runNodeTests(host, label, files, expected) {
+/** @type {(host: Host, label: string, files: string[]) => void} */
+function runNodeTests(host, label, files) {
   const { status, stdout, stderr } = spawnSync(
     process.execPath,
     ["--experimental-strip-types", "--test", "--test-reporter=spec", ...files.map((file) => `tests/${file}`)],
@@ -29,20 +36,20 @@ function runNodeTests(host, label, files, expected) {
   if (status !== 0) console.error(stdout.slice(Math.max(0, stdout.search(/^ℹ tests \d+$/m))), stderr);
   const total = (/** @type {string} */ name) =>
     Number(new RegExp(`^ℹ ${name} (\\d+)$`, "m").exec(stdout)?.[1]);
-  checkTotals(label, total("pass"), total("fail") + total("cancelled"), expected);
+  checkTotals(label, total("pass"), total("fail") + total("cancelled"), declaredTests(host, files));
 }
 
 /** @param {Host} host */
 export function runModuleSuites(host) {
-  for (const [name, expected] of Object.entries(MODULE_TOTALS)) {
-    runNodeTests(host, name, [`${name}.test.ts`], expected);
+  for (const name of ["locks", "threads", "thread-reconciler"]) {
+    runNodeTests(host, name, [`${name}.test.ts`]);
   }
 }
 
 /** @param {Host} host */
 export function runWholeSuite(host) {
   const files = readdirSync(join(host.cwd, "tests")).filter((name) => name.endsWith(".test.ts"));
-  runNodeTests(host, "whole suite", files, WHOLE_TOTAL);
+  runNodeTests(host, "whole suite", files);
 }
 
 /**
@@ -57,7 +64,12 @@ export function runModuleSuitesUnderVitest(host) {
     stdio: "inherit",
   });
   const { numPassedTests, numFailedTests } = JSON.parse(readFileSync(report, "utf8"));
-  checkTotals("under vitest", numPassedTests, numFailedTests, MODULE_TOTALS.locks + MODULE_TOTALS.threads);
+  checkTotals(
+    "under vitest",
+    numPassedTests,
+    numFailedTests,
+    declaredTests(host, ["locks.test.ts", "threads.test.ts"]),
+  );
   assert.equal(status, 0, "vitest failed");
 }
 

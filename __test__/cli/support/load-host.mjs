@@ -1,14 +1,17 @@
 // Loads modules of a host with Pi's loader, twice as a /reload does, and prints who answers for each.
 import { createJiti } from "jiti";
 
-const PROBES = { locks: "resolveTelegramLockKey", threads: "getTelegramTopicIdentityName" };
+const IS_ORIGINAL = {
+  locks: (module) => String(module.withTelegramFileTransaction).includes("isAbandoned"),
+  threads: (module) => module.getTelegramTopicIdentityName("Alder") === "original",
+};
 let answers;
 for (let load = 0; load < 2; load++) {
   const jiti = createJiti(import.meta.url, { moduleCache: false });
   answers = [];
   for (const path of process.argv.slice(2)) {
-    const probe = (await jiti.import(path))[PROBES[/(\w+)\.[jt]s$/.exec(path)[1]]];
-    answers.push(probe("Alder") === "original" ? "original" : "addon");
+    const isOriginal = IS_ORIGINAL[/(\w+)\.[jt]s$/.exec(path)[1]](await jiti.import(path));
+    answers.push(isOriginal ? "original" : "addon");
   }
 }
 console.log(answers.join(" "));

@@ -1,7 +1,7 @@
 // State files and guards as Pi processes leave them.
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
-import { writeTree } from "./stand-in.mjs";
+import { writeTree } from "./host.mjs";
 
 export const SECRET = "s3cr3t-of-the-bus";
 export const OLD = "tmp/telegram";

@@ -1,4 +1,5 @@
-/** The hosts that can be swapped, and the names of what a swap adds to one. */
+/** The modules that a swap can replace, and the names of what it adds to a host. */
+import type { TelegramHostGeneration } from "../../locks/generations.js";
 
 export const HOST_PACKAGE = "@llblab/pi-telegram";
 
@@ -13,13 +14,6 @@ const COMPILED_LOCKS: HostModule = { kind: "locks", file: "dist/lib/locks.js" };
 const THREADS: HostModule = { kind: "threads", file: "lib/threads.ts" };
 
 export const ALL_MODULES = [LOCKS, COMPILED_LOCKS, THREADS];
-export const SUPPORTED_VERSIONS = "0.36.10 (locks and threads) and 0.52.x (locks)";
-
-/** The modules to replace, or nothing for a version that is not supported. */
-export function modulesOf(version: string): HostModule[] | undefined {
-  if (version === "0.36.10") return [LOCKS, THREADS];
-  return /^0\.52\.\d+$/.test(version) ? [LOCKS, COMPILED_LOCKS] : undefined;
-}
 
 /** The untouched module stays beside its shim, where its relative imports still resolve. */
 export function originalOf(file: string): string {
@@ -42,12 +36,11 @@ export const MANIFEST_FILE = "swap.json";
 /** Followed by the PID of the command that works in it. */
 export const WORK_FOLDER_PREFIX = ".pi-telegram-native.work.";
 
-/** How every shim starts. */
-export const SHIM_MARK = "/**\n * Written by `pi-telegram-native swap`.";
-
 export interface Manifest {
   addonVersion: string;
   hostVersion: string;
+  /** The generation that the host was judged to be of. */
+  generation: TelegramHostGeneration;
   /** The SHA-256 of each other file in the folder, by name. */
   sha256: Record<string, string>;
   /** The SHA-256 of each module that has a shim, by its path from the host's root. */

@@ -25,7 +25,7 @@ function whatWasChecked({ folder, stores, guards, kernelCutover }: FolderReport)
 
 /** Loads the binary, which only `status` and `doctor` need in their own process. */
 export async function loadInspector(wording: Wording): Promise<Inspector> {
-  tryLoading();
+  await tryLoading();
   const { native } = await import("../../addon.js");
   const { TELEGRAM_BUS_LEADER_STALE_HEARTBEAT_MS: staleMs } = await import("../../locks/constants.js");
   return {

@@ -4,25 +4,33 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { version as addonVersion } from "../../../package.json";
 import { messageOf } from "../../errors.js";
-import { isSwapWhole, readManifest } from "../installs/condition.js";
+import type { TelegramHostGeneration } from "../../locks/generations.js";
+import { readManifest } from "../installs/condition.js";
 import { readIfPresent, sha256 } from "../installs/files.js";
 import type { Install } from "../installs/install.js";
 import {
   ADDON_FOLDER,
+  ALL_MODULES,
   type HostModule,
   type Manifest,
-  modulesOf,
   originalOf,
-  SUPPORTED_VERSIONS,
+  relocatedOf,
 } from "../installs/layout.js";
-import { listValueExports, type ValueExport } from "./exports.js";
+import { askJudge } from "./judge/ask.js";
 import type { Payload } from "./payload.js";
-import { portFilesOf, renderShim } from "./shim.js";
+import { portsOf } from "./ports.js";
+import { candidatesFor, isAsReleased, isReplacedWhole } from "./releases.js";
+import { renderShim } from "./shim.js";
+import { readSource, type Source } from "./source.js";
 import { undoableTracesIn } from "./undo.js";
 
-export interface Replacement extends HostModule {
+interface OriginalModule extends HostModule {
   original: Buffer;
   stats: Stats;
+  source: Source;
+}
+
+export interface Replacement extends OriginalModule {
   shim: string;
   /** If present, it goes to `relocatedOf(file)` before the shim is put in place. */
   relocated?: string;
@@ -41,63 +49,86 @@ export interface SwapPlan {
 /** The host cannot be swapped. Unlike other errors, this stays so until the host or the addon changes. */
 export class Refusal extends Error {}
 
-function unsupported(reason: string): Error {
-  return new Refusal(`${reason}. Supported: pi-telegram ${SUPPORTED_VERSIONS}, as released.`);
-}
-
-/** Locks is replaced whole, so we must have all that it has. Threads in part, so it must have all of ours. */
-function coveredExports({ kind }: HostModule, source: string, ours: string[]): ValueExport[] {
-  const theirs = listValueExports(source);
-  const names = theirs.map(({ name }) => name);
-  if (names.length === 0) throw new Error("exports nothing");
-  const unknown = kind === "locks" ? names.filter((name) => !ours.includes(name)) : [];
-  if (unknown.length > 0) throw new Error(`exports ${unknown.join(", ")}, which the addon does not have`);
-  const missing = kind === "threads" ? ours.filter((name) => !names.includes(name)) : [];
-  if (missing.length > 0) throw new Error(`does not export ${missing.join(", ")}`);
-  return theirs.filter(({ name }) => ours.includes(name));
-}
-
-function planReplacement(
-  root: string,
-  module: HostModule,
-  isShimmed: boolean,
-  payload: Payload,
-): Replacement {
-  for (const file of [module.file, ...portFilesOf(module).map(([, port]) => port)]) {
-    if (!existsSync(join(root, file))) throw unsupported(`${file} is missing`);
-  }
+async function readOriginal(root: string, module: HostModule, isShimmed: boolean): Promise<OriginalModule> {
   const path = join(root, isShimmed ? originalOf(module.file) : module.file);
   const stats = lstatSync(path);
-  if (!stats.isFile()) throw unsupported(`${module.file} is not a regular file`);
+  if (!stats.isFile()) throw new Refusal(`${module.file} is not a regular file.`);
   const original = readFileSync(path);
   try {
-    const replaced = coveredExports(module, original.toString(), payload.exports[module.kind]);
-    return { ...module, original, stats, shim: renderShim(module, replaced) };
+    return { ...module, original, stats, source: await readSource(module.file, original.toString()) };
   } catch (error) {
-    throw unsupported(`${module.file} ${messageOf(error)}`);
+    throw new Refusal(`${module.file} cannot be read as a module: ${messageOf(error)}`);
   }
+}
+
+async function judge({ root, version }: Install, modules: OriginalModule[]): Promise<TelegramHostGeneration> {
+  const locks = modules.filter(({ kind }) => kind === "locks");
+  if (locks.length === 0) throw new Refusal("It has no locks module, in lib/ or in dist/lib/.");
+  const verdict = await askJudge({
+    root,
+    modules: locks.map((it) => ({
+      file: it.file,
+      text: it.original.toString(),
+      ports: portsOf(it, it.source),
+    })),
+    generations: candidatesFor(version, locks.every(isAsReleased)),
+  });
+  if ("generation" in verdict) return verdict.generation;
+  throw new Refusal(`The addon does not behave as this pi-telegram does. ${verdict.difference}.`);
+}
+
+/** Whether each file that the plan would write is there, with those bytes. */
+function isInPlace(root: string, replacements: Replacement[], payload: Payload): boolean {
+  const holds = (file: string, content: Buffer | string) =>
+    readIfPresent(join(root, file))?.equals(Buffer.from(content)) === true;
+  return (
+    [...payload.files].every(([name, bytes]) => holds(join(ADDON_FOLDER, name), bytes)) &&
+    replacements.every(
+      ({ file, shim, relocated }) => holds(file, shim) && (!relocated || holds(relocatedOf(file), relocated)),
+    )
+  );
+}
+
+function noteOn({ kind, file }: HostModule): string {
+  const kept = kind === "locks" ? "its polling runtime" : "the thread store";
+  return `${file} is not as it was released, so ${kept} stays pi-telegram's own.`;
 }
 
 export async function planSwap(install: Install, payload: Payload): Promise<SwapPlan> {
   const { root, version } = install;
-  const modules = modulesOf(version);
-  if (!modules) throw unsupported(`This is pi-telegram ${version}`);
   const { shims, hasAddon } = undoableTracesIn(root);
   if (!hasAddon && existsSync(join(root, ADDON_FOLDER))) {
     throw new Error(`${join(root, ADDON_FOLDER)} was not made by a swap. Move it out of the way.`);
   }
-  const replacements = modules.map((module) =>
-    planReplacement(root, module, shims.includes(module.file), payload),
+  const isWhole = isReplacedWhole(version);
+  const present = ALL_MODULES.filter(
+    ({ kind, file }) => (isWhole || kind === "locks") && existsSync(join(root, file)),
   );
-  const manifest: Manifest = {
+  const found = await Promise.all(present.map((it) => readOriginal(root, it, shims.includes(it.file))));
+  const modules = found.filter((it) => it.kind === "locks" || isAsReleased(it));
+
+  const judged = {
     addonVersion,
     hostVersion: version,
     sha256: Object.fromEntries([...payload.files].map(([name, bytes]) => [name, sha256(bytes)])),
-    originals: Object.fromEntries(replacements.map(({ file, original }) => [file, sha256(original)])),
+    originals: Object.fromEntries(modules.map(({ file, original }) => [file, sha256(original)])),
   };
-  const isAlreadyDone =
-    isSwapWhole(install) &&
-    isDeepStrictEqual(readManifest(root), manifest) &&
-    replacements.every(({ file, shim }) => readIfPresent(join(root, file))?.toString() === shim);
-  return { install, replacements, addonFiles: payload.files, manifest, isAlreadyDone, notes: [] };
+  // The verdict of an earlier swap holds for the same modules and the same build of the addon.
+  const { generation: earlierVerdict, ...earlier } = readManifest(root);
+  const knownGeneration = isDeepStrictEqual(earlier, judged) ? earlierVerdict : undefined;
+  const generation = knownGeneration ?? (await judge(install, modules));
+
+  const replacements = modules.map((it) => ({
+    ...it,
+    shim: renderShim(it, it.source, generation),
+    relocated: it.source.relocated,
+  }));
+  return {
+    install,
+    replacements,
+    addonFiles: payload.files,
+    manifest: { ...judged, generation },
+    isAlreadyDone: knownGeneration !== undefined && isInPlace(root, replacements, payload),
+    notes: isWhole ? found.filter((it) => !isAsReleased(it)).map(noteOn) : [],
+  };
 }

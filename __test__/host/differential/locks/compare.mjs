@@ -1,11 +1,12 @@
 /** Runs one scenario on pi-telegram's TypeScript and on the addon, and compares what each did. */
 import { inspect, isDeepStrictEqual } from "node:util";
-import * as native from "pi-telegram-native/locks";
+import { bindTelegramLocks } from "pi-telegram-native/locks";
 import { expect } from "vitest";
 import { scratchFolder } from "../../../support/scratch.mjs";
 import { checkScenarios, fromHost, playEach } from "../harness.mjs";
 
 const original = fromHost("locks");
+const native = bindTelegramLocks({ generation: "0.28" });
 
 /** Plain data that keeps what `toEqual` would overlook: key order, `undefined` members, prototypes. */
 export function describeValue(value) {
