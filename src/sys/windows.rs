@@ -113,9 +113,10 @@ pub fn open_to_write(path: &Path) -> io::Result<File> {
 pub fn rename_exclusively(from: &Path, to: &Path) -> io::Result<()> {
     let share = FILE_SHARE_READ | FILE_SHARE_WRITE;
     let file = open_with(OpenOptions::new().access_mode(DELETE).share_mode(share), from, Links::Refuse)?;
-    // The canonical form has no limit on its length.
-    let to = std::fs::canonicalize(to.with_file_name("."))?.join(to.file_name().unwrap_or_default());
-    let name: Vec<u16> = to.as_os_str().encode_wide().collect();
+    let to = std::path::absolute(to)?;
+    // This prefix lifts the limit on the length of a path that starts with a drive letter.
+    let prefix = if to.as_os_str().as_encoded_bytes().starts_with(b"\\") { "" } else { r"\\?\" };
+    let name: Vec<u16> = prefix.encode_utf16().chain(to.as_os_str().encode_wide()).collect();
     let size = size_of::<FILE_RENAME_INFO>() + size_of_val(name.as_slice());
     let mut buffer = vec![0_u64; size.div_ceil(8)];
     let request = buffer.as_mut_ptr().cast::<FILE_RENAME_INFO>();
