@@ -89,6 +89,14 @@ test("a torn file's bytes are kept, since it could be a careless edit", () => {
   expect(fs.readFileSync(`${state.base(folder)}.damaged-1`)).toEqual(torn);
 });
 
+test("a state that has kept its temporary name as a second one is not damaged", () => {
+  const { folder, path } = host();
+  set(path, "workspace", 1);
+  fs.linkSync(path, `${state.base(folder)}.1.${crypto.randomUUID()}.tmp`);
+  expect(native.resetDamagedTelegramRuntimeState(path)).toBe(false);
+  expect([sections(path), fs.statSync(path).nlink]).toEqual([{ workspace: 1 }, 1]);
+});
+
 test("a file dated in the future is from a boot before the clock was lost", () => {
   const { path } = host();
   set(path, "workspace", 1);

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use lru::LruCache;
 
+use super::publish::with_one_name;
 use super::renewal::Renewal;
 use super::{Document, Snapshot, calls, lock, read_open, volume};
 use crate::error::Result;
@@ -89,6 +90,10 @@ impl<D: Document> CachedFile<D> {
 
     /// The current version. It is the same `Arc` for as long as the bytes are the same.
     pub fn read(&self) -> Result<Arc<Snapshot<D>>> {
+        with_one_name::<D, _>(self.path(), || self.read_patiently())
+    }
+
+    fn read_patiently(&self) -> Result<Arc<Snapshot<D>>> {
         // Windows and its shares can report "not found" while a file is being replaced.
         const PAUSES_MS: [u64; 3] = [0, 1, 4];
         let mut pauses = PAUSES_MS.into_iter();

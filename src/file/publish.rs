@@ -8,8 +8,8 @@ use uuid::Uuid;
 
 use super::cache::TICK;
 use super::closer::close_later_around;
-use super::{Document, calls, debris, parent, suffixed, volume};
-use crate::error::Result;
+use super::{Document, calls, debris, parent, siblings, suffixed, volume};
+use crate::error::{Error, Result};
 use crate::sys::{self, Links, Stamp};
 
 /// [`calls::rename`], or a caller's stand-in for it.
@@ -102,6 +102,22 @@ impl Place {
         }
         self.target.ancestors().skip(1).take(1 + above).try_for_each(calls::flush_folder)
     }
+}
+
+/// Runs `read`, and again if a power cut had left the file its temporary name as a second one, as btrfs can.
+/// A private file with two names would be reset as damaged.
+pub fn with_one_name<D: Document, T>(path: &Path, read: impl Fn() -> Result<T>) -> Result<T> {
+    let outcome = read();
+    if !matches!(outcome, Err(Error::NotPrivate(_))) {
+        return outcome;
+    }
+    let file = calls::stat(path, Links::Refuse)?;
+    let is_second_name = |(other, suffix): &(PathBuf, String)| {
+        suffix.ends_with(".tmp") && calls::stat(other, Links::Refuse).is_ok_and(|it| it.same_contents(&file))
+    };
+    let names = siblings(&Place::of::<D>(path)?.base).unwrap_or_default().into_iter().filter(is_second_name);
+    debris::remove(names.map(|(name, _)| name).collect());
+    read()
 }
 
 /// `<base>.<pid>.<uuid>.tmp`: [`debris`] finds the writer by this name.

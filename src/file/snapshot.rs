@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::last_good::LastGood;
+use super::publish::with_one_name;
 use super::{Contents, Document, UsersData, calls, read, resolve_link};
 use crate::error::Result;
 use crate::json::MAX_BYTES;
@@ -35,7 +36,7 @@ impl<D: Document> Snapshot<D> {
     /// Reads a file for a report. Unlike [`super::CachedFile::read`], this never renews its last-good copy.
     #[allow(dead_code)]
     pub fn look_at(path: &Path) -> Result<Arc<Self>> {
-        match calls::if_present(read(path, D::ACCESS, MAX_BYTES))? {
+        match calls::if_present(with_one_name::<D, _>(path, || read(path, D::ACCESS, MAX_BYTES)))? {
             Some(contents) => Self::of(contents, path, None),
             None => Ok(Self::absent()),
         }
