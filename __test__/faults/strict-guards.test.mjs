@@ -125,6 +125,16 @@ test.each([
   expect(take(guard)).toBe("taken");
 });
 
+test.each(["folder", "single file"])("recovering a %s stops at a helper guard that is refused", (form) => {
+  const guard = newGuard();
+  plantGuard(guard, {}, form);
+  plantGuard(`${guard}.recovery`, { pid: 0 });
+  expect(thrownBy(() => take(guard))).toMatchObject({
+    reason: "invalid-owner",
+    resource: `${guard}.recovery`,
+  });
+});
+
 test("a guard that a power cut blanked is reclaimed, but a barrier that it blanked is not", () => {
   const [guard, barrier] = [newGuard(), newGuard()];
   for (const file of [plantGuard(guard), plantGuard(barrier, {}, "single file")]) {

@@ -6,11 +6,11 @@ use std::sync::Mutex;
 
 use uuid::Uuid;
 
-use super::GuardOptions;
 use super::hold::{Contender, Guard};
 use super::names::{is_desktop_litter, marker_file, new_reclaim_id};
 use super::occupant::{Claim, Form, Occupant};
 use super::owner::Verdict;
+use super::{GuardOptions, strict};
 use crate::error::{Error, Result};
 use crate::file::{Retry, calls, debris, lock, suffixed, volume};
 use crate::sys::{self, KernelLock, Links};
@@ -63,7 +63,7 @@ impl<'a> Reclaimer<'a> {
         }
         let taken = contender.try_take()?.ok();
         if occupant.form != Form::SingleFile {
-            self.clear_path(&suffixed(path, HELPER_SUFFIXES[0]), &[])?;
+            self.clear_helper(&suffixed(path, HELPER_SUFFIXES[0]), &[])?;
         }
         debris::remove(super::debris::dead_guards(path));
         Ok(taken)
@@ -91,7 +91,8 @@ impl<'a> Reclaimer<'a> {
         Occupant::inspect(path).map_err(|error| self.read_failure.set(Some(error))).ok().flatten()
     }
 
-    fn clear_path(&self, path: &Path, helpers: &[&str]) -> Result<bool> {
+    fn clear_helper(&self, path: &Path, helpers: &[&str]) -> Result<bool> {
+        strict::check_helper(path, self.options)?;
         self.inspect(path).map_or(Ok(false), |occupant| self.clear(path, &occupant, helpers))
     }
 
@@ -145,7 +146,7 @@ impl<'a> Reclaimer<'a> {
         let helper_path = suffixed(path, suffix);
         let mut contender = Contender::new(&helper_path, self.options);
         let mut taken = contender.try_take()?;
-        if taken.is_err() && self.clear_path(&helper_path, deeper)? {
+        if taken.is_err() && self.clear_helper(&helper_path, deeper)? {
             taken = contender.try_take()?;
         }
         let Ok(helper) = taken else { return Ok(false) };

@@ -77,6 +77,14 @@ pub fn check(path: &Path, found: &Result<Option<Occupant>>, options: GuardOption
     }
 }
 
+/// A helper guard, which is taken in order to remove another, is checked only if it is a folder with one entry.
+pub fn check_helper(path: &Path, options: GuardOptions) -> Result<()> {
+    if options.strictness == Strictness::Strict && calls::list(path).is_ok_and(|names| names.len() == 1) {
+        check(path, &Occupant::inspect(path), options)?;
+    }
+    Ok(())
+}
+
 /// `name` is `None` for a single-file guard, and `owner` is the outcome of parsing the file.
 pub fn find_flaw(path: &Path, stamp: &Stamp, name: Option<FileName>, owner: &Result<Owner>) -> Option<Flaw> {
     flaw_in_stamp(path, stamp).or_else(|| match owner {

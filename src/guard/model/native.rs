@@ -49,7 +49,7 @@ fn reclaim(run: &mut Run) -> Step<bool> {
     }
     let is_taken = run.take(0)?;
     if found != Found::DeadSingleFile {
-        clear_path(run, 1, false)?;
+        clear_helper(run, 1, false)?;
     }
     Ok(is_taken)
 }
@@ -87,7 +87,7 @@ fn try_lock(run: &mut Run, slot: SlotIndex, name: Option<Name>) -> Step<Lock> {
     Ok(Lock::Untested)
 }
 
-fn clear_path(run: &mut Run, slot: SlotIndex, may_use_helpers: bool) -> Step<bool> {
+fn clear_helper(run: &mut Run, slot: SlotIndex, may_use_helpers: bool) -> Step<bool> {
     let found = inspect(run, slot)?;
     clear(run, slot, found, may_use_helpers)
 }
@@ -114,7 +114,7 @@ fn clear_folder(run: &mut Run, slot: SlotIndex, name: Name) -> Step<bool> {
 
 fn clear_single_file(run: &mut Run, slot: SlotIndex) -> Step<bool> {
     let helper = slot + 1;
-    if !(run.take(helper)? || (clear_path(run, helper, true)? && run.take(helper)?)) {
+    if !(run.take(helper)? || (clear_helper(run, helper, true)? && run.take(helper)?)) {
         return Ok(false);
     }
     let is_still_there =
