@@ -23,46 +23,63 @@ export declare class Lease {
   isRevoked(): boolean
 }
 
-/** Records are handed out by position, and JavaScript keeps a copy of each until it changes. */
+export declare class PublishedThreads {
+  /** Returns a promise only if it has to wait for the disk. */
+  settle(createError: CreateError): Promise<undefined | Failure> | null
+}
+
+export declare class StagedThreads {
+  commit(createError: CreateError, callbacks: GuardCallbacks): PublishedThreads | null
+  /** Removes the temporary file, unless it was committed. */
+  discard(): void
+}
+
+export declare class ThreadDraft {
+  stage(): Promise<StagedThreads | null | Failure>
+}
+
+/** `entries.rs` has the methods that work on memory, and `file.rs` those that load and persist. */
 export declare class ThreadStore {
-  constructor(path: FilePath)
-  /** What has become of the records since the last call: `[start, end, ...replacements]`. */
-  changedRecords(): Wire
-  entries(index: number): Wire
-  /** The positions of the entries that are still listed; null when all are. */
-  unexpired(index: number, nowMs: number): Array<number> | null
-  bot(): Wire
-  identity(key: string): Wire
-  followerHint(chatId: Scalar, threadId: Scalar): Wire
-  findByKey(key: string): number | null
-  findByInstance(instanceId: Scalar): number | null
-  allocateSlot(host: object, key: string, preferred: Scalar): Scalar
-  /** Returns the record's key. */
-  upsert(host: object, record: Wire): string
-  markOffline(instanceId: Scalar): number
-  markStale(host: object, chatId: Scalar, threadId: Scalar, syncStatus: Scalar, error: Scalar): boolean
-  markActive(chatId: Scalar, threadId: Scalar, nowMs: number): boolean
-  rename(chatId: Scalar, threadId: Scalar, name: string, nowMs: number): number | null
-  claim(host: object, instanceId: Scalar, name: Scalar, nowMs: number): number | null
+  /** `records` and `bot` give the same answer for as long as this does. */
+  revision(): number
+  records(): string
+  claimable(): string
+  reservations(nowMs: number): string
+  provisions(nowMs: number): string
+  cleanups(): string
+  observations(): string
+  bot(): string
+  identity(key: string): string | null
+  followerHint(target: ThreadTarget): string | null
+  byKey(key: string): string | null
+  byInstance(instanceId?: string | undefined | null): string | null
+  hasRecord(target: ThreadTarget): boolean
+  slotOf(key: string): string | null
+  freeSlot(preferred: string | undefined | null, nowMs: number): string | null
+  /** Adds an entry, in place of those that it displaces. */
+  put(createError: CreateError, kind: EntryKind, entry: EntryText): void
+  markOffline(instanceId?: string | undefined | null): number
+  markStale(target: ThreadTarget, status: SyncStatus, error: string | undefined | null, nowMs: number): boolean
+  markActive(target: ThreadTarget, nowMs: number): boolean
+  rename(target: ThreadTarget, name: string, nowMs: number): string | null
+  claim(key: string, instanceId: string, name: string | undefined | null, nowMs: number): string | null
   forgetIdentity(key: string): boolean
-  setBot(state: Wire): void
-  reserve(reservation: Wire): void
-  removeReservation(chatId: Scalar, threadId: Scalar): boolean
-  put(index: number, entry: Wire): void
-  remove(index: number, id: Scalar): boolean
-  recordRecovery(host: object, provision: Wire, target: Wire): boolean
-  mark(): number
-  hasUnsavedChanges(): boolean
-  needsLoad(): boolean
-  peek(isForPersist: boolean): boolean
-  read(): Promise<unknown>
-  adopt(host: object, discardThrough: number): void
-  catchUp(host: object): void
-  plan(keys: Array<string>, texts: Array<string | undefined | null>, nowMs: number): boolean
-  stage(): Promise<unknown>
-  isStaged(): boolean
-  commit(host: object): boolean
-  dropStaged(): void
+  removeReservation(target: ThreadTarget): boolean
+  removeProvision(id: string): boolean
+  removeCleanup(id: string): boolean
+  hasUnsavedEdits(): boolean
+  dropUnsavedEdits(): void
+  pushCheckpoint(): void
+  popCheckpoint(): void
+  peek(): boolean
+  read(): Promise<undefined | Failure>
+  hasSeenJson(): boolean
+  load(createError: CreateError, unsaved: UnsavedEdits, nowMs: number): void
+  draft(createError: CreateError, status: StatusTexts, nowMs: number): ThreadDraft | null
+  noteTopic(createError: CreateError, callbacks: GuardCallbacks, provision: string, target: string): boolean
+  constructor(path: FilePath)
+  /** Frees the memory now. The garbage collector does not know its size, and is in no hurry. */
+  close(): void
 }
 
 export interface AcquireOutcome {
@@ -82,24 +99,14 @@ export interface AcquireRequest {
   unresponsiveLeader?: Shallow
 }
 
-export declare function adoptUnprofiled(host: object, key: string): void
-
 export type Ask = () => string | null
 
 export declare function birthIdentity(createError: CreateError, pid: number): string | null
 
 export type Boundary = 'before-write' | 'after-write-before-rename' | 'after-rename'
 
-export declare function chooseName(host: object, slot: Scalar, entropy: Scalar): Scalar
-
 /** Builds the error to throw. Only JavaScript has the classes, and a host may bring its own. */
 export type CreateError = (arg0: Failure, arg1: Array<unknown>) => unknown
-
-export declare function decideProvision(host: object, request: Wire, claimsPendingThreads: boolean, titleTemplate: Scalar, leaderEpoch: Scalar): Wire
-
-export declare function describeInstance(input: Wire): string
-
-export declare function displayName(name: Scalar, slot: Scalar): Scalar
 
 export declare function encodeOwnerLock(createError: CreateError, record: string): string
 
@@ -115,6 +122,14 @@ export interface Entry {
   busSocketPath: Lenient<string>
   busSecret: Lenient<string>
   journalPath?: string
+}
+
+export type EntryKind = 'record' | 'reservation' | 'provision' | 'cleanup' | 'bot'
+
+/** An entry from JavaScript. */
+export interface EntryText {
+  text: string
+  undefinedKeys: Array<string>
 }
 
 /** `causes` has at most one item, except in an `aggregate`. */
@@ -181,8 +196,6 @@ export interface GuardSettings {
   privateFolder: boolean
 }
 
-export declare function identityName(name: string): string
-
 export declare function inspectAgentFolder(folder: FilePath, staleHeartbeatMs: number): FolderReport
 
 export declare function isProcessAlive(pid: number): boolean
@@ -235,24 +248,18 @@ export declare function mayExist(path: FilePath): boolean
 /** `reduce` returns the section's next value as JSON that is indented by two, or nothing to remove it. */
 export declare function mutateSection(createError: CreateError, path: FilePath, profile: string, section: Section, publication: PublicationCallbacks, reduce: (arg: Array<SectionText>) => string | null): void
 
-export declare function nameValidationError(name: string): Scalar
-
 /** It names no command of ours, because the command line and Pi each spell those their own way. */
 export type NextStep =
   | { action: 'fix'; note?: string }
   | { action: 'manual'; text: string }
 
-export declare function normalizeName(name: string): string
+export declare function normalizeThreadName(name: string): string
 
 export declare const OWNER_LOCK_RECORD_FILENAME: string
 
 export declare const OWNER_LOCK_RECORD_LIMIT: number
 
 export declare const OWNER_LOCK_SCHEMA_VERSION: number
-
-export declare function ownerFromKey(key: string): Wire
-
-export declare function ownerKey(owner: Wire): Scalar
 
 export declare function ownerLockHolderIsAlive(createError: CreateError, record: string): boolean
 
@@ -263,8 +270,6 @@ export interface OwnerLockRecord {
   ownerBirthIdentity: string
   transactionId?: string
 }
-
-export declare function parseApiId(value: Scalar): Scalar
 
 export declare function parseEntry(value: Shallow): Entry | null
 
@@ -311,10 +316,6 @@ export declare function requireSection(createError: CreateError, profile: Shallo
 
 export declare function resetDamagedState(createError: CreateError, path: FilePath, isValid: (arg0: string, arg1: Array<SectionText>) => boolean, fence: () => unknown): boolean
 
-export declare function restoreHandoff(host: object, owner: Wire, nowMs: number, handoff: Wire): Wire
-
-export declare function retirePredecessor(host: object, owner: Wire, nowMs: number, record: Wire): void
-
 export interface RunningReport {
   pid: number
   addonVersion: string
@@ -323,10 +324,6 @@ export interface RunningReport {
   inOtherContainer: boolean
 }
 
-export declare function saysTopicIsGone(message: string): boolean
-
-export declare function saysTopicsAreUnavailable(message: string): boolean
-
 export type Section = 'transport' | 'workspace' | 'admission' | 'runtime'
 
 export interface SectionText {
@@ -334,13 +331,18 @@ export interface SectionText {
   text: string
 }
 
-export declare function settlePredecessor(host: object, owner: Wire, nowMs: number, record: Wire): string
-
 export type Standing = 'inactive' | 'active-here' | 'active-elsewhere' | 'stale'
 
 export type StateCode = 'invalid' | 'authority-changed' | 'publication-unknown'
 
 export declare function stateGuardPath(path: FilePath): FilePath
+
+/** The host's description of itself, each part as `JSON.stringify(part, null, 2)`. */
+export interface StatusTexts {
+  runtime?: string
+  liveRoster?: string
+  diagnostics?: string
+}
 
 export type StoreLayout = 'owners' | 'state'
 
@@ -350,6 +352,12 @@ export interface StoreReport {
   files: Array<string>
   profiles: Array<ProfileReport>
 }
+
+export type SyncStatus = 'open' | 'closed' | 'deleted' | 'unknown'
+
+export declare function threadOwnerFromKey(key: string): string
+
+export declare function threadOwnerKey(createError: CreateError, owner: string): string
 
 export interface ThreadReport {
   slot?: string
@@ -363,9 +371,13 @@ export interface ThreadReport {
   ownerAlive?: boolean
 }
 
-export declare function titleForName(template: string, name: string, slot: Scalar): string
+export interface ThreadTarget {
+  chatId: number
+  threadId?: number
+}
 
-export declare function topicTitle(template: string, instanceId: Scalar, profileKey: Scalar, name: Scalar, slot: Scalar): string
+/** What a load does with unsaved edits. */
+export type UnsavedEdits = 'keep' | 'drop-to-checkpoint'
 
 export declare function withGuard(createError: CreateError, callbacks: GuardCallbacks, path: FilePath, settings: GuardSettings, operation: () => unknown): unknown
 

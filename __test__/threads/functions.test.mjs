@@ -33,11 +33,11 @@ describe("the 25 functions", () => {
 });
 
 describe.for(["getTelegramStatePath", "getTelegramTopicTargetsPath"])("%s", (name) => {
-  test("follows the agent folder and keeps a profile's name inside it", () => {
+  test("is apart from the version-2 state, follows the agent folder and keeps a profile's name inside it", () => {
     const agentDir = scratchFolder();
     vi.stubEnv("PI_CODING_AGENT_DIR", agentDir);
     onTestFinished(() => void vi.unstubAllEnvs());
-    const folder = join(agentDir, "tmp", "pi-telegram");
+    const folder = join(agentDir, "tmp", "telegram");
     expect(threads[name]()).toBe(join(folder, "state.json"));
     expect(threads[name](agentDir, "default")).toBe(join(folder, "state.json"));
     expect(threads[name](agentDir, "../my work")).toBe(join(folder, "state..._my_work.json"));

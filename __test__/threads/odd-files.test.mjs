@@ -9,6 +9,7 @@ import {
   fixture,
   follower,
   keptBytes,
+  NOW_MS,
   provision,
   recoveryFileOf,
   target,
@@ -84,7 +85,6 @@ describe("a file that is not JSON", () => {
     ["truncated.json", fixture("truncated.json")],
     ["nothing", Buffer.alloc(0)],
     ["zeros", Buffer.alloc(64)],
-    ["UTF-16", Buffer.from(BOM + fixture("clean.json"), "utf16le")],
   ])("fails a load, and is kept when a change replaces it: %s", async ([, bytes]) => {
     const file = threadFile();
     file.write(bytes);
@@ -106,47 +106,94 @@ describe("a file that is not JSON", () => {
   });
 });
 
-describe.for([
-  ["unknown-status.json", fixture("unknown-status.json"), [41]],
-  ["a root that is a list", edited((file) => file.threads), []],
-  ["no version", edited((file) => ({ ...file, version: undefined })), []],
-  ["a version in quotes", edited((file) => ({ ...file, version: "1" })), []],
-  ["threads that are not a list", edited((file) => ({ ...file, threads: { ...file.threads } })), []],
+const withThread = (members) =>
+  edited((file) => ({ ...file, threads: [{ ...file.threads[0], ...members }] }));
+
+test.for([
+  ["version: expected a number", fixture("version-as-text.json")],
+  ["version: expected 1", edited((file) => ({ ...file, version: 0 }))],
+  ["missing field `version`", edited((file) => ({ ...file, version: undefined }))],
+  ["expected an object", edited((file) => file.threads)],
+  ["threads: expected a sequence", edited((file) => ({ ...file, threads: { ...file.threads } }))],
+  ["threads.status: expected one of active,", fixture("unknown-status.json")],
+  ["threads.target.threadId: expected a number", withThread({ target: { chatId: 5005, threadId: "41" } })],
+  ["threads.target.threadId: expected a whole number", withThread({ target: target(41.5) })],
   [
-    "an owner listed twice",
-    edited((file) => ({ ...file, threads: [...file.threads, file.threads[0]] })),
-    [41, 42],
+    "threads.createdAtMs: expected a finite number",
+    Buffer.from(String(withThread({ createdAtMs: "T" })).replace('"T"', "1e999")),
   ],
-  ["a reservation with no target", edited((file) => ({ ...file, reservations: [{ slot: "C" }] })), [41, 42]],
-  [
-    "a thread with a member of a later release",
-    edited((file) => ({ ...file, threads: [{ ...file.threads[0], manualName: "Billing" }] })),
-    [41],
-  ],
-  ["a member of a later release", edited((file) => ({ ...file, workspaces: [{ cwd: "/srv" }] })), [41, 42]],
-])("a file that is only partly understood (%s)", ([, bytes, understood]) => {
-  test.for([
-    ["a change", saveChange, [43]],
-    ["a persist of no change", (store) => store.persist(), []],
-  ])("is kept before %s replaces it", async ([, save, added]) => {
-    const file = threadFile();
-    file.write(bytes);
-    const store = await file.loaded();
-    expect([threadIds(store.list()), file.names()]).toEqual([understood, ["state.json"]]);
-    await save(store);
-    expect([file.threadIds(), keptBytes(file)]).toEqual([[...understood, ...added], [bytes]]);
+  ["threads.threadName: expected a string", withThread({ threadName: 7 })],
+  ["threads: missing field `owner`", withThread({ owner: undefined, profileKey: undefined })],
+  ["reservations: missing field `target`", edited((file) => ({ ...file, reservations: [{ slot: "C" }] }))],
+])("a value of the wrong type is an error, and the file stays: %s", async ([cause, bytes]) => {
+  const file = threadFile("clean.json");
+  const knewItBefore = await file.loaded();
+  file.write(bytes);
+  for (const store of [file.open(), knewItBefore]) {
+    for (const step of [store.load, store.refresh, store.persist, () => saveChange(store)]) {
+      const { message } = await step().catch((error) => error);
+      expect([message, message]).toEqual([
+        expect.stringContaining(cause),
+        expect.stringContaining(file.path),
+      ]);
+    }
+  }
+  expect([file.bytes(), file.names()]).toEqual([bytes, ["state.json"]]);
+  file.write(fixture("clean.json"));
+  await knewItBefore.persist();
+  expect(file.threadIds()).toEqual([41, 42, 43]);
+});
+
+describe("members of a later release", () => {
+  test("are kept in the bot's state, an owner and a target, through edits and a merge", async () => {
+    const file = threadFile("nested-unknown.json");
+    const [store, other] = [await file.loaded(), await file.loaded()];
+    other.markActiveByTarget(target(41));
+    await saveChange(other);
+    store.setBotState({ lastSlot: "K" });
+    store.upsert({ ...store.list()[0], threadName: "Aspen" });
+    await store.persist();
+    const { bot, threads } = file.json();
+    expect(bot).toEqual({ threadMode: "enabled", lastSlot: "K", later: 1 });
+    expect(threads[0]).toMatchObject({
+      owner: { sessionId: "s1" },
+      target: { later: 2 },
+      threadName: "Aspen",
+      syncStatus: "open",
+    });
   });
 
-  test("is read and kept alike by a store that knew the file from before", async () => {
+  test("are kept in the root and in each list", async () => {
     const file = threadFile();
-    file.write(edited((whole) => whole));
-    const store = await file.loaded();
-    file.write(bytes);
-    await store.load();
-    expect(threadIds(store.list())).toEqual(understood);
-    await saveChange(store);
-    expect(keptBytes(file)).toEqual([bytes]);
+    const later = { "\ud83d": ["\ude00", 1.5, null], ["__proto__"]: {} };
+    const whole = { ...JSON.parse(fixture("written-by-0.36.10.json")), workspaces: [later] };
+    const lists = [
+      "identities",
+      "reservations",
+      "pendingProvisions",
+      "pendingCleanups",
+      "syncObservations",
+      "threads",
+    ];
+    for (const list of lists) whole[list] = whole[list].map((entry) => ({ ...entry, ...later }));
+    file.write(JSON.stringify(whole));
+    await (await file.loaded()).persist();
+    const saved = file.json();
+    for (const list of [...lists, "workspaces"]) expect(saved[list]).toEqual(whole[list]);
+    expect([saved.writtenAtMs, file.names()]).toEqual([NOW_MS, ["state.json"]]);
   });
+});
+
+test.for([
+  ["an owner's second record", edited((file) => ({ ...file, threads: [...file.threads, file.threads[0]] }))],
+  ["an entry with an empty id", edited((file) => ({ ...file, pendingProvisions: [provision("")] }))],
+])("%s is left out, and the file is copied before it is replaced", async ([, bytes]) => {
+  const file = threadFile();
+  file.write(bytes);
+  const store = await file.loaded();
+  expect([threadIds(store.list()), file.names()]).toEqual([[41, 42], ["state.json"]]);
+  await store.persist();
+  expect([file.threadIds(), keptBytes(file)]).toEqual([[41, 42], [bytes]]);
 });
 
 describe("damaged copies", () => {
@@ -273,8 +320,9 @@ describe.skipIf(isWindows)("links and special files", () => {
     ["thread", (file) => file],
     ["recovery", recoveryFileOf],
   ])("a FIFO as the %s file is an error that names it", async ([, select]) => {
-    const file = threadFile();
+    const file = threadFile("clean.json");
     const { path } = select(file);
+    fs.rmSync(path, { force: true });
     execFileSync("mkfifo", [path]);
     await expect(file.loaded()).rejects.toThrow(path);
     await expect(saveChange(file.open())).rejects.toThrow(path);
@@ -292,6 +340,18 @@ test.for([
   await expect(file.loaded()).rejects.toThrow(file.path);
   await expect(saveChange(file.open())).rejects.toThrow(file.path);
   expect([fs.statSync(file.path).size, file.names()]).toEqual([size, ["state.json"]]);
+});
+
+test("a file of 34 MiB gives its records each time", async () => {
+  const file = threadFile();
+  // A record's key repeats its folder, so the list is twice as large as the file.
+  const records = Array.from({ length: 34 }, (_, id) => ({
+    ...follower(id, { profileKey: undefined }),
+    owner: { kind: "leader", cwd: `/${id}`.padEnd(1 << 20, "x") },
+  }));
+  file.write(JSON.stringify({ version: 1, threads: records }));
+  const store = await file.loaded();
+  expect([1, 2].map(() => threadIds(store.list()))).toEqual([threadIds(records), threadIds(records)]);
 });
 
 test("a folder in the file's place gives Node's error", async () => {

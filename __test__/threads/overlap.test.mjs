@@ -219,20 +219,16 @@ describe("stores that share a file", () => {
     },
   };
 
-  // Windows has no lock on a folder, so there only the lease keeps two commits apart.
-  test.skipIf(process.platform === "win32").for(Object.keys(WRITERS))(
-    "lose no binding and no recovery note across %s",
-    async (kind) => {
-      const file = threadFile();
-      const writers = [100, 120].map((first) => WRITERS[kind]([file.path, String(first), "20"]));
-      onTestFinished(() => Promise.all(writers.map(({ stop }) => stop())));
-      await Promise.all(writers.map(({ events }) => once(events, "message")));
-      const exits = await Promise.all(writers.map(({ events, start }) => (start(), once(events, "exit"))));
-      expect(exits.map(([code]) => code)).toEqual([0, 0]);
-      expect(ascending(file.threadIds())).toEqual(range(100, 40));
-      expect(Object.keys(recoveryFileOf(file).json()).map(Number)).toEqual(range(100, 40));
-    },
-  );
+  test.for(Object.keys(WRITERS))("lose no binding and no recovery note across %s", async (kind) => {
+    const file = threadFile();
+    const writers = [100, 120].map((first) => WRITERS[kind]([file.path, String(first), "20"]));
+    onTestFinished(() => Promise.all(writers.map(({ stop }) => stop())));
+    await Promise.all(writers.map(({ events }) => once(events, "message")));
+    const exits = await Promise.all(writers.map(({ events, start }) => (start(), once(events, "exit"))));
+    expect(exits.map(([code]) => code)).toEqual([0, 0]);
+    expect(ascending(file.threadIds())).toEqual(range(100, 40));
+    expect(Object.keys(recoveryFileOf(file).json()).map(Number)).toEqual(range(100, 40));
+  });
 });
 
 test("persists and refreshes run one at a time, in the order of the calls, past a failure", async () => {

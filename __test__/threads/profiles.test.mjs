@@ -160,43 +160,113 @@ describe("when the path changes", () => {
     ]);
   });
 
-  test("a topic that was being created is noted for its own profile", async () => {
+  test("a persist saves the profile that was active at the call", async () => {
     const { home, work, active, store } = await twoProfiles();
-    const host = standInHost(store);
-    host.callApi.mockImplementationOnce(async () => {
-      active.file = work;
-      host.state.epoch++;
-      await store.load();
-      return { message_thread_id: 43 };
-    });
-    await expect(host.provision()).rejects.toThrow("lost leader ownership");
-    expect(home.names()).not.toContain(basename(recoveryFileOf(work).path));
-
-    const successor = standInHost(await home.loaded());
-    expect(await successor.provision()).toMatchObject({ target: target(43), reused: true });
-    expect(successor.methodsCalled()).toEqual([]);
+    const untouched = work.bytes();
+    store.upsert(follower(43));
+    const persisting = store.persist();
+    active.file = work;
+    await Promise.all([store.load(), persisting]);
+    expect([home.threadIds(), work.bytes(), threadIds(store.list())]).toEqual([
+      [41, 42, 43],
+      untouched,
+      [70],
+    ]);
   });
 
-  test("a leader that was tidying up leaves the new profile's topics alone", async () => {
-    const { home, work, active, store } = await twoProfiles();
-    work.write(fixture("named-profile.json"));
-    const { reconciler } = standInHost(store).ports;
-    const host = standInHost(store, {
-      reconciler: {
-        ...reconciler,
-        async applyThreadReconciliationPlan(plan, effects) {
-          if (active.file === home) {
-            active.file = work;
-            host.state.epoch++;
-            await store.load();
-          }
-          return reconciler.applyThreadReconciliationPlan(plan, effects);
-        },
-      },
+  test.for(["canPersist", "commitPersist"])(
+    "the next profile's %s costs this one no change",
+    async (fence) => {
+      const { home, work, active, store } = await twoProfiles({
+        [fence]: (commit) => active.file === home && (commit?.(), true),
+      });
+      store.upsert(follower(43));
+      const persisting = store.persist();
+      active.file = work;
+      await Promise.allSettled([persisting]);
+      expect(home.threadIds()).toEqual([41, 42]);
+      active.file = home;
+      await store.persist();
+      expect(home.threadIds()).toEqual([41, 42, 43]);
+    },
+  );
+
+  const WRAPPERS = {
+    "the store itself": (store) => store,
+    "a spread copy": (store) => ({ ...store }),
+    "a wrapper that copies arguments and results": (store) =>
+      Object.fromEntries(
+        Object.entries(store).map(([name, method]) => [
+          name,
+          (...parameters) => {
+            const result = method(...structuredClone(parameters));
+            return result instanceof Promise ? result : structuredClone(result);
+          },
+        ]),
+      ),
+  };
+
+  describe.for(Object.keys(WRAPPERS))("through %s", (wrapper) => {
+    const noEpoch = { getCurrentLeaderEpoch: undefined };
+
+    test.for([
+      ["lost leader ownership", {}],
+      ["profile changed", noEpoch],
+    ])("a topic that was being created is noted for its own profile: %s", async ([message, settings]) => {
+      const { home, work, active, store } = await twoProfiles();
+      const untouched = work.bytes();
+      const host = standInHost(WRAPPERS[wrapper](store));
+      host.callApi.mockImplementationOnce(async () => {
+        active.file = work;
+        host.state.epoch++;
+        await store.load();
+        return { message_thread_id: 43 };
+      });
+      await expect(host.provision({}, settings)).rejects.toThrow(message);
+      expect(home.names()).not.toContain(basename(recoveryFileOf(work).path));
+      expect([work.bytes(), threadIds(store.list())]).toEqual([untouched, [70]]);
+
+      const successor = standInHost(await home.loaded());
+      expect(await successor.provision()).toMatchObject({ target: target(43), reused: true });
+      expect(successor.methodsCalled()).toEqual([]);
     });
-    await expect(host.lead()).rejects.toThrow("profile changed");
-    expect(host.methodsCalled()).toEqual([]);
-    expect(work.bytes()).toEqual(fixture("named-profile.json"));
+
+    test("a provision does not begin on the threads of the profile before", async () => {
+      const { work, active, store } = await twoProfiles();
+      const host = standInHost(WRAPPERS[wrapper](store));
+      active.file = work;
+      await expect(host.provision({ profileKey: "manual:inst-42" }, noEpoch)).rejects.toThrow(
+        "profile changed",
+      );
+      await store.persist();
+      expect([host.methodsCalled(), work.threadIds()]).toEqual([[], [70]]);
+    });
+
+    test.for([
+      ["before it plans", 0],
+      ["as the reconciler begins", 1],
+    ])("a leader leaves the new profile's topics alone when it changes %s", async ([, turn]) => {
+      const { work, active, store } = await twoProfiles();
+      work.write(fixture("named-profile.json"));
+      const { reconciler } = standInHost(store).ports;
+      let turns = 0;
+      const host = standInHost(WRAPPERS[wrapper](store), {
+        reconciler: {
+          ...reconciler,
+          planThreadReconciliation: (input) =>
+            input.previousLeaderCleanup ? reconciler.planThreadReconciliation(input) : { actions: [] },
+          async applyThreadReconciliationPlan(plan, effects) {
+            if (turns++ === turn) {
+              active.file = work;
+              await store.load();
+            }
+            return reconciler.applyThreadReconciliationPlan(plan, effects);
+          },
+        },
+      });
+      await expect(host.lead({ cwd: "/srv/other", ...noEpoch })).rejects.toThrow("profile changed");
+      expect([host.methodsCalled(), work.bytes()]).toEqual([[], fixture("named-profile.json")]);
+    });
   });
 
   test.for([

@@ -81,6 +81,47 @@ describe("the provisioner", () => {
     expect(restarted.methodsCalled()).toEqual([]);
   });
 
+  const TEN_MINUTES_AGO = NOW_MS - 600_000;
+
+  test.for([
+    ["in flight for ten minutes", { startedAtMs: TEN_MINUTES_AGO, leaderEpoch: 0 }, false],
+    ["in flight for longer", { startedAtMs: TEN_MINUTES_AGO - 1 }, true],
+    ["ambiguous for longer", { startedAtMs: TEN_MINUTES_AGO - 1, status: "ambiguous" }, false],
+    ["undated, of this term", { startedAtMs: 0, leaderEpoch: 1 }, false],
+    ["undated, of an earlier term", { startedAtMs: 0, leaderEpoch: 0 }, true],
+  ])("gives up an attempt that was cut off, but not too soon: %s", async ([, attempt, isGivenUp]) => {
+    const host = await hostOn();
+    host.store.upsertPendingProvision(provision("cut off", attempt));
+    await host.store.persist();
+    const outcome = await host.provision().then(
+      (it) => it.target,
+      (error) => error.message,
+    );
+    expect([outcome, host.file.json().pendingProvisions.length]).toEqual(
+      isGivenUp
+        ? [target(100), 0]
+        : [`Telegram topic provisioning remains ${attempt.status ?? "in-flight"} for this instance.`, 1],
+    );
+  });
+
+  test("takes another slot and name when a second writer has taken its own", async () => {
+    const first = await hostOn();
+    const second = standInHost(await first.file.loaded());
+    second.state.nextThreadId = 200;
+    await Promise.all([first.provision(), second.provision({ instanceId: "b", profileKey: "manual:b" })]);
+    const threads = first.file.json().threads.map(({ slot, threadName }) => `${slot} ${threadName}`);
+    expect(threads.sort()).toEqual(["A Atlas", "B Beacon"]);
+  });
+
+  test("lists the threads a few times, however many have a name of another slot", async () => {
+    const { store } = await hostOn();
+    for (let id = 0; id < 600; id++)
+      store.upsert(follower(id, { threadName: "Atlas", slot: id ? "B" : "A" }));
+    const list = vi.fn(store.list);
+    await standInHost({ ...store, list }).provision({ profileKey: "manual:inst-7" });
+    expect(list.mock.calls.length).toBeLessThan(5);
+  });
+
   test("hands a topic that was made as the lease was lost to the next leader", async () => {
     const host = await hostOn();
     host.callApi.mockImplementationOnce(async () => ((host.state.epoch = 2), { message_thread_id: 7 }));

@@ -26,12 +26,12 @@ function storeWith(...records) {
 }
 
 describe("records", () => {
-  test("come back with the keys that they were given, in that order, and their owner", () => {
-    const given = { slot: undefined, ...follower(1), extra: { list: [1, undefined] } };
+  test("come back with the keys that they were given, and their owner", () => {
+    const given = { slot: undefined, ...follower(1), extra: { list: [1, null] } };
     const store = threadFile().open();
-    const expected = Object.entries({ ...given, owner: { kind: "manual-follower", instanceId: "inst-1" } });
+    const expected = { ...given, owner: { kind: "manual-follower", instanceId: "inst-1" } };
     const answers = [store.upsert(given), store.list()[0], store.getByProfileKey("manual:inst-1")];
-    for (const answer of answers) expect(Object.entries(answer)).toStrictEqual(expected);
+    for (const answer of answers) expect(answer).toStrictEqual(expected);
   });
 
   test("are stored under their owner's key, whatever key they give", () => {
@@ -102,7 +102,7 @@ describe("records", () => {
   });
 
   test("are claimed by slot and then age, never in slot A or a slot that is in use", () => {
-    const free = (id, slot, createdAtMs) =>
+    const free = (id, slot, createdAtMs = 1) =>
       follower(id, { status: "pending", instanceId: undefined, slot, createdAtMs });
     const store = storeWith(
       free(1, "A"),
@@ -360,6 +360,9 @@ describe("wrong arguments", () => {
     ["upsert", { target: target(1) }],
     ["upsert", follower(1, { owner: { kind: "stranger" } })],
     ["upsert", follower(1, { createdAtMs: 1n })],
+    ["upsert", follower(1, { status: "acitve" })],
+    ["upsert", follower(1, { target: { chatId: 5005, threadId: "1" } })],
+    ["reserveThread", { slot: "B" }],
     ["getByProfileKey", 7],
     ["getIdentityByProfileKey", undefined],
     ["forgetIdentityByProfileKey", null],

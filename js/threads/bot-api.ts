@@ -1,21 +1,29 @@
 /** Reading the Bot API's requests and errors. */
-import { addon } from "../addon.js";
-import { isRecord } from "../wire.js";
 import type { TelegramThreadTarget } from "./types.js";
+
+const TOPIC_IS_GONE = /topic_id_invalid|(?:thread|topic) (?:not found|closed)|topic deleted/u;
+const TOPICS_ARE_UNAVAILABLE =
+  /not a forum|forum topic|topics are disabled|threaded mode|method is available only for/u;
+
+const says = (error: unknown, phrases: RegExp): boolean =>
+  error instanceof Error && phrases.test(error.message.toLowerCase());
+
+/** A form body holds its ids as text. */
+const toId = (value: unknown): unknown => (typeof value === "string" && value.trim() ? Number(value) : value);
 
 /** The thread that a request's `chat_id` and `message_thread_id` name, as numbers or as text. */
 export function getTelegramTargetFromApiBody(body: unknown): TelegramThreadTarget | undefined {
-  if (!isRecord(body)) return undefined;
-  const [chatId, threadId] = [addon.parseApiId(body.chat_id), addon.parseApiId(body.message_thread_id)];
-  return chatId === undefined || threadId === undefined ? undefined : { chatId, threadId };
+  const { chat_id: chat, message_thread_id: thread } = Object(body) as Record<string, unknown>;
+  const target = { chatId: toId(chat), threadId: toId(thread) };
+  return Object.values(target).every(Number.isInteger) ? (target as TelegramThreadTarget) : undefined;
 }
 
 /** Whether Telegram says that the topic is closed or deleted. */
 export function isTelegramTopicTargetStaleError(error: unknown): boolean {
-  return error instanceof Error && addon.saysTopicIsGone(error.message);
+  return says(error, TOPIC_IS_GONE);
 }
 
 /** Whether Telegram says that this chat cannot have topics. */
 export function isTelegramTopicModeUnavailableError(error: unknown): boolean {
-  return error instanceof Error && addon.saysTopicsAreUnavailable(error.message);
+  return says(error, TOPICS_ARE_UNAVAILABLE);
 }

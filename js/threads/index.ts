@@ -1,4 +1,5 @@
 /** `pi-telegram-native/threads`: the thread store of pi-telegram's `lib/threads.ts`, and its functions. */
+import { basename, join } from "node:path";
 import { pathsFrom } from "../paths.js";
 import { provisionOwnTopic } from "./own-topic.js";
 import * as portless from "./portless.js";
@@ -27,8 +28,13 @@ export type TelegramThreads = typeof portless & {
 /** This module's functions, using a host's own ports. Bind again on each load of the host. */
 export function bindTelegramThreads(ports: TelegramThreadsPorts = {}): TelegramThreads {
   const paths = pathsFrom(ports.paths);
-  const threadFilePath = (agentDir = paths("resolveAgentDir")(), profileName?: string): string =>
-    paths("resolveTelegramProfileTempFilePath")("state", "json", agentDir, profileName);
+  function threadFilePath(agentDir = paths("resolveAgentDir")(), profileName?: string): string {
+    const path = paths("resolveTelegramProfileTempFilePath")("state", "json", agentDir, profileName);
+    // In the default layout that is the version-2 state. Thread files belong to the folder of 0.36.10.
+    return ports.paths?.resolveTelegramProfileTempFilePath
+      ? path
+      : join(agentDir, "tmp", "telegram", basename(path));
+  }
   return {
     ...portless,
     getTelegramStatePath: threadFilePath,
@@ -41,7 +47,7 @@ export function bindTelegramThreads(ports: TelegramThreadsPorts = {}): TelegramT
 
 const unbound = bindTelegramThreads();
 
-/** A profile's thread file. */
+/** A profile's thread file: `<agentDir>/tmp/telegram/state[.<profile>].json`. */
 export function getTelegramStatePath(agentDir?: string, profileName?: string): string {
   return unbound.getTelegramStatePath(agentDir, profileName);
 }

@@ -1,10 +1,9 @@
 /** A new leader's own thread: tidy up after earlier leaders, then provision it. */
-import { addon } from "../addon.js";
 import { messageOf } from "../errors.js";
-import { fromWire, toWire, type Wire } from "../wire.js";
-import type { ProvisionHost } from "./binding.js";
+import { adoptUnprofiled } from "./decision.js";
 import { getTelegramThreadOwnerKey } from "./names.js";
-import { requirePort, storeHost } from "./ports.js";
+import { requirePort } from "./ports.js";
+import { type Pin, pinFile, requirePinned } from "./profiles.js";
 import type {
   TelegramLeaderSessionHandoffPort,
   TelegramOwnTopicProvisionDeps,
@@ -16,7 +15,6 @@ import type {
 } from "./provision-types.js";
 import { createProvisioner } from "./provisioner.js";
 import { findByTarget } from "./selection.js";
-import { activePathOf } from "./store.js";
 import type { TelegramThreadOwner, TelegramTopicTargetRecord } from "./types.js";
 
 type Action = TelegramReconciliationPlan["actions"][number];
@@ -26,21 +24,25 @@ const threadOf = ({ target }: Pick<TelegramTopicTargetRecord, "target">) => ({
   threadId: target.threadId,
 });
 
+/** How long the slot of a deleted topic stays out of use. */
+const RESERVATION_MS = 15 * 60_000;
+
+/** An instance id starts with its process's PID. */
+const pidOf = (instanceId: string | undefined): string | undefined =>
+  instanceId?.match(/^(\d+)(?::|$)/u)?.[1];
+
 class NewLeader {
   readonly owner: TelegramThreadOwner;
   readonly profileKey: string;
-  readonly host: ProvisionHost;
-  readonly #ownerWire: Wire<TelegramThreadOwner>;
 
   constructor(
     private readonly deps: TelegramOwnTopicProvisionDeps,
     private readonly reconciler: TelegramReconcilerPort,
+    private readonly pin: Pin,
   ) {
     const { cwd, instanceId, telegramProfile } = deps;
     this.owner = { kind: "leader", cwd, instanceId, ...(telegramProfile && { telegramProfile }) };
     this.profileKey = getTelegramThreadOwnerKey(this.owner);
-    this.host = storeHost(deps);
-    this.#ownerWire = toWire(this.owner);
   }
 
   report(message: string, phase: string, details: Record<string, unknown>): void {
@@ -54,16 +56,19 @@ class NewLeader {
 
   async #apply(plan: TelegramReconciliationPlan): Promise<{ durationMs: number; isComplete: boolean }> {
     const { deps } = this;
+    // The reconciler awaits between its effects, and each must still be for the profile that it planned for.
+    const pinned = () => (requirePinned(this.pin), deps);
     const effects: TelegramReconciliationEffects = {
-      callApi: deps.callApi,
-      markStaleByTarget: (target, status, error) => deps.store.markStaleByTarget(target, status, error),
-      removePendingProvisionById: (id) => deps.store.removePendingProvision(id),
-      persist: () => deps.store.persist(),
+      callApi: async (...parameters) => pinned().callApi(...parameters),
+      markStaleByTarget: (target, status, error) => pinned().store.markStaleByTarget(target, status, error),
+      removePendingProvisionById: (id) => pinned().store.removePendingProvision(id),
+      persist: async () => pinned().store.persist(),
       getCurrentLeaderEpoch: deps.getCurrentLeaderEpoch,
       recordRuntimeEvent: (category, error, details) => deps.recordEvent(category, messageOf(error), details),
     };
     const startedAtMs = Date.now();
     const { incompleteActions } = await this.reconciler.applyThreadReconciliationPlan(plan, effects);
+    requirePinned(this.pin);
     return { durationMs: Date.now() - startedAtMs, isComplete: !incompleteActions?.length };
   }
 
@@ -93,13 +98,36 @@ class NewLeader {
       port.isTelegramLeaderSessionHandoffFresh(handoff) && handoff?.profileKey === this.profileKey;
     if (!handoff) return;
     if (!isOurs) return port.setTelegramLeaderSessionHandoff(undefined);
-    const { slot, threadName } = fromWire(
-      addon.restoreHandoff(this.host, this.#ownerWire, nowMs, toWire(handoff)),
-    );
-    await this.deps.store.persist();
+    const { store } = this.deps;
+    const known = findByTarget(store.list(), handoff.target);
+    const { createdAtMs, slot = handoff.slot, threadName = handoff.threadName } = known ?? handoff;
+    const { syncStatus, lastSyncObservedAtMs } = known ?? {};
+    store.upsert({
+      ...this.#asOurs(nowMs, "leader-session-handoff-restored"),
+      target: { ...handoff.target },
+      createdAtMs,
+      threadName,
+      slot,
+      ...(syncStatus && { syncStatus }),
+      ...(lastSyncObservedAtMs !== undefined && { lastSyncObservedAtMs }),
+    });
+    await store.persist();
     port.setTelegramLeaderSessionHandoff(undefined);
     const details = { ...threadOf(handoff), slot, threadName, ...this.#succession(handoff) };
     this.report("Bus leader session handoff restored", "leader-session-handoff-restore", details);
+  }
+
+  /** The members that make a record this leader's. */
+  #asOurs(updatedAtMs: number, lastReconcileAction: string) {
+    const { profileKey, owner, deps } = this;
+    return {
+      profileKey,
+      owner,
+      status: "active" as const,
+      instanceId: deps.instanceId,
+      updatedAtMs,
+      lastReconcileAction,
+    };
   }
 
   #succession(previous: { instanceId?: string }) {
@@ -121,19 +149,47 @@ class NewLeader {
         action.kind === "close-delete-previous-leader-topic" && findByTarget(records, action.target);
       if (!record) continue;
       const details = { ...threadOf(record), slot: record.slot, ...this.#succession(record) };
-      const fate = addon.settlePredecessor(this.host, this.#ownerWire, nowMs, toWire(record));
-      if (fate !== "delete") {
-        this.report(`Bus leader ${fate} topic preserved`, `leader-topic-${fate}-preserve`, {
+      const reason = this.#reasonToKeep(record);
+      if (reason) {
+        const phase = `leader-topic-${reason}-preserve`;
+        if (reason === "same-process")
+          store.upsert({ ...record, ...this.#asOurs(nowMs, phase), lastError: undefined });
+        this.report(`Bus leader ${reason} topic preserved`, phase, {
           ...details,
           profileKey: this.profileKey,
         });
         continue;
       }
       await this.#deleteTopic(action, record);
-      addon.retirePredecessor(this.host, this.#ownerWire, nowMs, toWire(record));
+      this.#retire(record, nowMs);
       const message = "Bus leader previous-process topic reserved after cleanup without visible probe";
       this.report(message, "leader-topic-previous-instance-reserve-no-probe", details);
     }
+  }
+
+  /** A thread is kept if this owner had it before a restart, or this very process had it under another key. */
+  #reasonToKeep(record: TelegramTopicTargetRecord): "same-profile" | "same-process" | undefined {
+    if (record.profileKey === this.profileKey) return "same-profile";
+    const pid = pidOf(record.instanceId);
+    return pid && pid === pidOf(this.deps.instanceId) ? "same-process" : undefined;
+  }
+
+  /** Forgets a predecessor whose topic has been deleted, and holds its slot back for a while. */
+  #retire({ target, slot = "A", instanceId }: TelegramTopicTargetRecord, nowMs: number): void {
+    const { store } = this.deps;
+    store.markStaleByTarget(target);
+    store.reserveThread({
+      target,
+      slot,
+      instanceId,
+      reason: "previous-process-cleaned-without-visible-probe",
+      lastReconcileAction: "leader-topic-previous-instance-cleaned-no-probe",
+      createdAtMs: nowMs,
+      updatedAtMs: nowMs,
+      expiresAtMs: nowMs + RESERVATION_MS,
+    });
+    const lastReconcileAction = "leader-topic-next-slot-after-unprobed-previous";
+    store.setBotState({ threadMode: "enabled", updatedAtMs: nowMs, lastReconcileAction });
   }
 
   async #deleteTopic(action: Action, record: TelegramTopicTargetRecord): Promise<void> {
@@ -169,26 +225,28 @@ export async function provisionOwnTopic(
 ): Promise<TelegramOwnTopicProvisionResult | undefined> {
   const topicChatId = deps.getAllowedUserId();
   if (typeof topicChatId !== "number") return undefined;
-  const leader = new NewLeader(deps, requirePort(ports, "reconciler", "provisionOwnBusTopic"));
+  const reconciler = requirePort(ports, "reconciler", "provisionOwnBusTopic");
   const handoffPort = requirePort(ports, "leaderSessionHandoff", "provisionOwnBusTopic");
   // Asked for now, or a predecessor's topic could be deleted with no way to create the next.
   requirePort(ports, "TelegramApiCommitUnknownError", "provisionOwnBusTopic");
   const { store, instanceId, callApi, getNowMs, getRandom, getCurrentLeaderEpoch } = deps;
+  const pin = pinFile(store);
+  const leader = new NewLeader(deps, reconciler, pin);
   const { owner, profileKey } = leader;
-  const path = activePathOf(store);
   /** Under another profile's lease, this leader would take that profile's thread for a predecessor's. */
-  async function withinProfile(step: Promise<void>): Promise<void> {
-    await step;
-    if (activePathOf(store) !== path) throw new Error("Telegram profile changed during topic provisioning.");
+  async function withinProfile<Result>(step: Promise<Result>): Promise<Result> {
+    const result = await step;
+    requirePinned(pin);
+    return result;
   }
 
   await withinProfile(store.load());
-  addon.adoptUnprofiled(leader.host, profileKey);
+  adoptUnprofiled(store, profileKey);
   await withinProfile(leader.cleanUpReservations());
   const nowMs = Date.now();
   await withinProfile(leader.consumeHandoff(handoffPort, nowMs));
   // A `refresh` during the awaits above would have given the adoption up.
-  addon.adoptUnprofiled(leader.host, profileKey);
+  adoptUnprofiled(store, profileKey);
   await withinProfile(leader.settlePredecessors(nowMs));
 
   const provision = createProvisioner(ports, {
@@ -200,7 +258,7 @@ export async function provisionOwnTopic(
     getCurrentLeaderEpoch,
     claimPendingTargets: false,
   });
-  const { target, record, reused } = await provision({ instanceId, owner, profileKey });
+  const { target, record, reused } = await withinProfile(provision({ instanceId, owner, profileKey }));
   const lastReconcileAction = reused ? "leader-startup-skip-probe" : "leader-topic-created";
   // Any probe would show in the chat as activity, so a reused topic is taken to be open until a send fails.
   if (reused)

@@ -1,6 +1,3 @@
-import { baseHost } from "../host.js";
-import { fromWire, toWire } from "../wire.js";
-import type { ProvisionHost } from "./binding.js";
 import type { TelegramThreadsPorts } from "./provision-types.js";
 
 export function requirePort<Name extends keyof TelegramThreadsPorts>(
@@ -13,15 +10,4 @@ export function requirePort<Name extends keyof TelegramThreadsPorts>(
   throw new TypeError(
     `${purpose} needs the host's ${name} port. Pass it to bindTelegramThreads, and use the functions that it returns.`,
   );
-}
-
-/** Lets Rust call the synchronous methods of any object that has the store's interface. */
-export function storeHost(deps: { store: object }): ProvisionHost {
-  return {
-    ...baseHost,
-    callStore(method, parameters) {
-      const store = deps.store as Record<string, (...parameters: unknown[]) => unknown>;
-      return toWire(store[method]!(...fromWire(parameters)));
-    },
-  };
 }

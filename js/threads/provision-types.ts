@@ -161,7 +161,7 @@ export interface TelegramLeaderSessionHandoffPort {
 }
 
 export interface TelegramThreadsPorts {
-  /** The host's `lib/paths.ts`. What it lacks is taken from pi-telegram 0.52's layout. */
+  /** The host's `lib/paths.ts`. Without it, thread files are where pi-telegram 0.36.10 has them. */
   paths?: Partial<TelegramPathsPort>;
   /** Needed by `provisionOwnBusTopic`. */
   reconciler?: TelegramReconcilerPort;

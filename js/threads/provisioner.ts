@@ -1,8 +1,7 @@
-/** Carries out what `src/threads/provision/topic.rs` decides, checking the lease around each await. */
-import { addon } from "../addon.js";
-import { fromWire, toWire } from "../wire.js";
-import type { TopicToCreate } from "./binding.js";
-import { requirePort, storeHost } from "./ports.js";
+/** Carries out what `decision.ts` decides, checking the lease and the profile after each await. */
+import { decide, type NewTopic } from "./decision.js";
+import { requirePort } from "./ports.js";
+import { type Pin, pinFile, requirePinned } from "./profiles.js";
 import type {
   TelegramThreadsPorts,
   TelegramTopicTargetProvisioner,
@@ -10,12 +9,14 @@ import type {
 } from "./provision-types.js";
 import type { TelegramTopicTargetRecord } from "./types.js";
 
-/** The term of leadership in which a provision began. */
+/** The term of leadership, and the thread file, in which a provision began. */
 class Term {
   readonly epoch: number | string | undefined;
+  readonly pin: Pin;
 
   constructor(private readonly deps: TelegramTopicTargetProvisionerDeps) {
     this.epoch = deps.getCurrentLeaderEpoch?.();
+    this.pin = pinFile(deps.store);
   }
 
   hasEnded(): boolean {
@@ -25,6 +26,7 @@ class Term {
 
   require(phase: string): void {
     if (this.hasEnded()) throw new Error(`Telegram topic provisioning lost leader ownership (${phase}).`);
+    requirePinned(this.pin);
   }
 
   async persist(phase: string): Promise<void> {
@@ -38,13 +40,17 @@ async function createTopic(
   ports: TelegramThreadsPorts,
   deps: TelegramTopicTargetProvisionerDeps,
   term: Term,
-  { pending, title, record }: TopicToCreate,
+  { planned, inSlot }: NewTopic,
 ): Promise<TelegramTopicTargetRecord> {
   const CommitUnknown = requirePort(ports, "TelegramApiCommitUnknownError", "Creating a topic");
   const { store, topicChatId: chatId } = deps;
   term.require("before-pending-intent");
-  store.upsertPendingProvision(pending);
+  store.upsertPendingProvision(planned.pending);
   await term.persist("after-pending-intent");
+  // The persist gives the provision another slot if a second writer has taken this one.
+  const saved = store.listPendingProvisions().find(({ id }) => id === planned.pending.id);
+  const { pending, title, record } =
+    saved && saved.slot !== planned.pending.slot ? inSlot(saved.slot) : planned;
 
   let threadId: number | undefined;
   try {
@@ -73,8 +79,8 @@ async function createTopic(
     await term.persist("after-active-binding");
     return bound;
   } catch (error) {
-    if (threadId !== undefined && term.hasEnded()) {
-      await store.recordPendingProvisionTargetRecovery(pending, { chatId, threadId });
+    if (threadId !== undefined && (term.hasEnded() || term.pin.isLeft())) {
+      await term.pin.noteTopic(pending, { chatId, threadId });
       throw error;
     }
     term.require("failure-cleanup");
@@ -96,20 +102,11 @@ export function createProvisioner(
   ports: TelegramThreadsPorts,
   deps: TelegramTopicTargetProvisionerDeps,
 ): TelegramTopicTargetProvisioner {
-  const { getNowMs, getRandom } = deps;
-  const host = {
-    ...storeHost(deps),
-    nowMs: () => (getNowMs ? getNowMs() : 0),
-    random: getRandom && (() => getRandom()),
-  };
   return async (request) => {
     const term = new Term(deps);
     term.require("start");
-    const mayClaim = deps.claimPendingTargets !== false;
-    const decision = fromWire(
-      addon.decideProvision(host, toWire(request), mayClaim, deps.topicNameTemplate, term.epoch),
-    );
-    if (decision.kind === "recovered") await term.persist("after-recovered-binding");
+    const decision = decide(deps, request, term.epoch);
+    if (decision.kind === "recover") await term.persist("after-recovered-binding");
     const record =
       decision.kind === "create" ? await createTopic(ports, deps, term, decision) : decision.record;
     return { target: record.target, reused: decision.kind !== "create", record };

@@ -1,4 +1,4 @@
-/** Picking among the caller's own objects, which come back as themselves and so cannot cross into Rust. */
+/** Picking among the caller's own objects, which come back as themselves. */
 import type { TelegramTarget, TelegramThreadTarget, TelegramTopicTargetRecord } from "./types.js";
 
 export function findByTarget(

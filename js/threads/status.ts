@@ -1,5 +1,5 @@
 /** The rows of the host's status display. Each row shares its `target` with the entry it was made from. */
-import { addon } from "../addon.js";
+import { chooseTelegramThreadName, ifValidName } from "./names.js";
 import { findByTarget } from "./selection.js";
 import type {
   TelegramTarget,
@@ -29,6 +29,9 @@ export type TelegramThreadStatusTarget = Omit<
 
 export type TelegramThreadStatusReservation = Omit<TelegramThreadReservation, "createdAtMs" | "updatedAtMs">;
 
+const displayName = (name: string | undefined, slot: string | undefined): string | undefined =>
+  ifValidName(name) ?? chooseTelegramThreadName({ slot });
+
 /** Each follower, with the slot, name and status of its thread. */
 export function listTelegramThreadStatusFollowers(options: {
   followers: readonly TelegramThreadStatusFollowerView[];
@@ -36,7 +39,7 @@ export function listTelegramThreadStatusFollowers(options: {
 }): TelegramThreadStatusFollower[] {
   return options.followers.map(({ instanceId, cwd, lastHeartbeatMs, target, protocol }) => {
     const { slot, status, threadName: ownName } = findByTarget(options.records, target) ?? {};
-    const threadName = addon.displayName(ownName, slot);
+    const threadName = displayName(ownName, slot);
     return {
       instanceId,
       cwd,
@@ -71,7 +74,7 @@ export function listTelegramThreadStatusTargets(
       status,
       target,
       slot,
-      threadName: addon.displayName(threadName, slot),
+      threadName: displayName(threadName, slot),
       syncStatus,
       lastSyncObservedAtMs,
       lastSyncProbeAtMs,

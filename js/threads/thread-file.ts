@@ -1,95 +1,126 @@
-/** One thread file's native store, and the awaits of its loads and persists. */
-import { addon } from "../addon.js";
-import { createWireError as createError } from "../errors.js";
-import type { NativeStore, StoreHost, TaskOutcome } from "./binding.js";
-import type { TelegramThreadStatusSnapshot, TelegramTopicTargetStoreOptions } from "./types.js";
-import { View } from "./view.js";
+/** One thread file: its native store, and the steps of its loads and persists. */
+import { native } from "../addon.js";
+import type { Failure, PublishedThreads, StagedThreads, ThreadStore, UnsavedEdits } from "../binding.js";
+import { createError } from "../errors.js";
+import { guardCallbacks } from "../guard-callbacks.js";
+import { unpackList } from "./crossing.js";
+import type {
+  TelegramBotStateSnapshot,
+  TelegramThreadPendingProvision,
+  TelegramThreadStatusSnapshot,
+  TelegramThreadTarget,
+  TelegramTopicTargetRecord,
+  TelegramTopicTargetStoreOptions,
+} from "./types.js";
 
 /** How many times a persist starts over because another writer got in first. */
 const MAX_ATTEMPTS = 100;
 
-function check(outcome: TaskOutcome): void {
-  if (outcome) throw createError(...outcome, []);
+function unwrap<Result extends object | null | undefined>(outcome: Result | Failure): Result {
+  if (outcome && "kind" in outcome) throw createError(outcome as Failure);
+  return outcome as Result;
 }
 
 export class ThreadFile {
-  /** For calls that change nothing; the others go through {@link edit}. */
-  readonly native: NativeStore;
+  readonly store: ThreadStore;
   status: TelegramThreadStatusSnapshot = {};
-  readonly view: View;
-  /** Another profile has been active since the last read, so others may have led this one. */
-  wasLeft = false;
+  /** False until the first load or persist, and again once another profile has been active. */
+  isLoaded = false;
+  /** The host asks for these about 135 times for each message, so they are fetched once for each revision. */
+  #fetched: { revision: number; records?: TelegramTopicTargetRecord[]; bot?: TelegramBotStateSnapshot } = {
+    revision: 0,
+  };
 
   constructor(
     readonly path: string,
-    private readonly host: StoreHost,
+    private readonly clock: () => number,
   ) {
-    this.native = new addon.ThreadStore(path);
-    this.view = new View(this.native);
+    this.store = new native.ThreadStore(path);
   }
 
-  /** The view is dropped afterwards, because the caller's clock may read the store in the middle. */
-  edit<T>(change: (native: NativeStore) => T): T {
-    try {
-      return change(this.native);
-    } finally {
-      this.view.invalidate();
-    }
+  #cache() {
+    const revision = this.store.revision();
+    return this.#fetched.revision === revision ? this.#fetched : (this.#fetched = { revision });
+  }
+
+  records(): TelegramTopicTargetRecord[] {
+    const records = (this.#cache().records ??= unpackList(this.store.records()));
+    return records.map((record) => ({
+      ...record,
+      owner: { ...record.owner! },
+      target: { ...record.target },
+    }));
+  }
+
+  bot(): TelegramBotStateSnapshot {
+    return { ...(this.#cache().bot ??= JSON.parse(this.store.bot()) as TelegramBotStateSnapshot) };
+  }
+
+  noteTopic(provision: TelegramThreadPendingProvision, target: TelegramThreadTarget): boolean {
+    return this.store.noteTopic(
+      createError,
+      guardCallbacks,
+      JSON.stringify(provision),
+      JSON.stringify(target),
+    );
   }
 
   async load(): Promise<void> {
-    if (!this.wasLeft && !this.native.needsLoad()) return;
-    const isMerging = this.native.hasUnsavedChanges();
-    try {
-      await this.reload(0);
-    } catch (error) {
-      // With unsaved changes pi-telegram does not read at all, so it cannot fail. `persist` will.
-      if (!isMerging) throw error;
-    }
+    if (!this.store.hasUnsavedEdits()) return this.reload("keep");
+    // With unsaved edits pi-telegram does not read at all, so this must not fail. The next persist will.
+    if (!this.isLoaded) await this.reload("keep").catch(() => {});
   }
 
-  /** Gives up the changes up to a mark. Later ones, such as those made during the read, are kept. */
-  async reload(discardThrough: number): Promise<void> {
-    if (!this.native.peek(false)) check(await this.native.read());
-    this.edit((native) => native.adopt(this.host, discardThrough));
-    this.wasLeft = false;
+  async reload(unsaved: UnsavedEdits): Promise<void> {
+    if (!this.store.peek()) unwrap(await this.store.read());
+    this.#takeOn(unsaved);
   }
 
-  async persist(options: TelegramTopicTargetStoreOptions): Promise<void> {
-    const { native } = this;
+  #takeOn(unsaved: UnsavedEdits): void {
+    // Like pi-telegram, it asks the time only if there is something that could have expired.
+    this.store.load(createError, unsaved, this.store.hasSeenJson() ? this.clock() : 0);
+    this.isLoaded = true;
+  }
+
+  /** Returns false if `commitPersist` refused. */
+  async persist(options: TelegramTopicTargetStoreOptions): Promise<boolean> {
+    const { store } = this;
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      if (!native.peek(true)) check(await native.read());
-      if (!this.#plan()) return;
-      check(await native.stage());
-      if (!native.isStaged()) return;
-      const outcome = this.#commit(options);
-      if (outcome === "done") return;
-      if (outcome === "lost") {
-        await this.reload(native.mark());
-        throw new Error("Telegram thread snapshot lost exact transport ownership before commit.");
-      }
+      if (!store.peek()) unwrap(await store.read());
+      if (!store.hasUnsavedEdits()) this.#takeOn("keep");
+      const nowMs = this.clock();
+      const draft = store.draft(createError, this.#statusTexts(), nowMs);
+      this.isLoaded = true;
+      const staged = draft && unwrap(await draft.stage());
+      if (!staged) return true;
+      const outcome = await commit(staged, options);
+      if (outcome !== "overtaken") return outcome === "saved";
     }
     throw new Error(`Telegram thread file kept changing while it was being saved: ${this.path}`);
   }
 
-  #plan(): boolean {
-    this.edit((native) => native.catchUp(this.host));
-    const nowMs = this.host.nowMs();
-    const texts = Object.values(this.status).map((member) => JSON.stringify(member, null, 2));
-    return this.edit((native) => native.plan(Object.keys(this.status), texts, nowMs));
+  #statusTexts() {
+    const { runtime, liveRoster, diagnostics } = this.status;
+    const text = (part: unknown): string | undefined => JSON.stringify(part, null, 2);
+    return { runtime: text(runtime), liveRoster: text(liveRoster), diagnostics: text(diagnostics) };
   }
+}
 
-  #commit(options: TelegramTopicTargetStoreOptions): "done" | "overtaken" | "lost" {
-    let wasOvertaken = false;
-    const commit = (): void => {
-      wasOvertaken ||= !this.native.commit(this.host);
-    };
-    try {
-      if (!options.commitPersist) commit();
-      else if (!options.commitPersist(commit)) return "lost";
-      return wasOvertaken ? "overtaken" : "done";
-    } finally {
-      this.native.dropStaged();
-    }
+async function commit(
+  staged: StagedThreads,
+  options: TelegramTopicTargetStoreOptions,
+): Promise<"saved" | "overtaken" | "refused"> {
+  /** `null` if the file has changed since the draft was made. */
+  let published: PublishedThreads | null | undefined;
+  const publish = (): void => {
+    if (published === undefined) published = staged.commit(createError, guardCallbacks);
+  };
+  try {
+    if (!options.commitPersist) publish();
+    else if (!options.commitPersist(publish)) return "refused";
+    return published === null ? "overtaken" : "saved";
+  } finally {
+    staged.discard();
+    unwrap(await published?.settle(createError));
   }
 }

@@ -20,7 +20,7 @@ export type TelegramThreadOwner =
   | { kind: "pending-topic"; chatId: number; threadId: number }
   | { kind: "legacy"; key: string };
 
-/** One owner's binding to one thread. */
+/** One owner's thread. */
 export interface TelegramTopicTargetRecord {
   /** The owner's key. It is derived from `owner` when there is one, and is not stored. */
   profileKey: string;
@@ -89,7 +89,7 @@ export interface TelegramThreadCleanupIntent {
   requestedAtMs: number;
 }
 
-/** What was last seen of a topic that is no longer bound. */
+/** What was last seen of a topic whose record was dropped. */
 export interface TelegramTopicSyncObservation {
   target: TelegramThreadTarget;
   syncStatus: TelegramTopicSyncStatus;
@@ -131,7 +131,7 @@ export interface TelegramTopicTargetFile extends TelegramThreadStatusSnapshot {
 }
 
 export interface TelegramTopicTargetStoreOptions {
-  /** The thread file, or a function that gives the active profile's. Each file has its own bindings. */
+  /** The thread file, or a function that gives the active profile's. Each file has its own threads. */
   path: string | (() => string);
   getNowMs?: () => number;
   /** When this is false, `persist` gives up its changes and reloads. */
@@ -146,7 +146,7 @@ export interface TelegramTopicTargetStore {
   load: () => Promise<void>;
   /** Gives up the changes made so far, and reads the file. */
   refresh?: () => Promise<void>;
-  /** Saves the changes on top of whatever the file holds by now. Persists run in order. */
+  /** Merges the changes with whatever the active profile's file holds by now. Persists run in order. */
   persist: () => Promise<void>;
   list: () => TelegramTopicTargetRecord[];
   /** What the last leader's roster said of a follower's thread. */

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tempfile::TempDir;
 
@@ -13,9 +14,8 @@ use crate::json::Fragment;
 use crate::lease::owners::OwnersFile;
 use crate::lease::{AcquireOptions, Lease, LeaseOptions, Storage};
 use crate::state::{SECTION_DEPTH, Section, StateFile, runtime_base};
-use crate::threads::change::Change;
 use crate::threads::store::Store;
-use crate::{object, sys};
+use crate::{json, sys};
 
 pub struct Operation {
     pub name: String,
@@ -37,6 +37,7 @@ const ELSEWHERE: &str = "telegram";
 
 const OWNERS: &str = "owners.json";
 const STATE: &str = "state.json";
+const PROVISION: &str = r#"{"id":"attempt","owner":"leader","instanceId":"pi","startedAtMs":1}"#;
 const THREADS: &str = "threads.json";
 const RECOVERY: &str = "threads.json.provision-recovery.json";
 
@@ -195,16 +196,19 @@ fn reset(path: &Path) -> Result<()> {
 
 /// The steps that `js/threads/thread-file.ts` takes.
 fn persist(path: &Path) -> Result<()> {
-    let store = Store::new(path.to_owned());
-    store.change(Change::SetBot(object! { "threadMode": "enabled" }));
+    let store = Arc::new(Store::new(path.to_owned()));
+    let provision = json::from_text(PROVISION)?;
+    store.edit(|threads| {
+        threads.put_provision(provision);
+        Some(())
+    });
     store.read()?;
-    store.catch_up(&|| Ok(2000.0))?;
-    assert!(store.plan(Vec::new(), 2000.0));
-    store.stage()?;
-    store.commit().map(|is_published| assert!(is_published, "a failed call passed for another writer"))
+    let draft = store.draft(Default::default(), 2000.0)?.expect("there is an edit to save");
+    let staged = draft.stage()?.expect("the file does not have the edit");
+    staged.commit(&Host)?.expect("a failed call passed for another writer").settle().map(drop)
 }
 
 fn note_recovery(path: &Path) -> Result<()> {
-    let (provision, target) = (object! { "id": "attempt" }, object! { "chatId": 1.0, "threadId": 2.0 });
-    Store::new(path.with_file_name(THREADS)).record_recovery(&Host, &provision, &target.into()).map(drop)
+    let (provision, target) = (json::from_text(PROVISION)?, json::from_text(r#"{"chatId":1,"threadId":2}"#)?);
+    Store::new(path.with_file_name(THREADS)).note_topic(&Host, provision, target).map(drop)
 }

@@ -105,8 +105,7 @@ impl Inspection {
             .collect();
         members.set("pendingProvisions", others);
         let text = json::to_file_text(&members)?;
-        let next =
-            ThreadFile::new(Ok(Json::parse_outline(&text, 1)?.into_object().unwrap_or_default()), None);
+        let next = ThreadFile::from_text(&text, path);
         CachedFile::new(path.to_owned()).stage(text, next)?.publish()?.settle()?;
         Ok(Some("Withdrew the request for a topic that was cut off.".to_owned()))
     }

@@ -1,152 +1,145 @@
-//! One owner's binding to one thread.
+//! A thread record: one owner's thread.
 
-use std::sync::OnceLock;
+use serde::{Deserialize, Serialize};
 
-use super::owner;
-use crate::error::{Error, Result};
-use crate::json::{Fragment, JsString, Json, Object, is_integer};
-use crate::object;
+use super::entries::{Identity, SyncStatus, Target, Topic, UndefinedKeys, time};
+use super::names;
+use super::owner::{Owner, filled};
+use crate::json::{self, JsString, Lenient, Object};
 
-/// A chat and a thread in it, for comparing.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Target {
-    pub chat_id: Option<f64>,
-    pub thread_id: Option<f64>,
-}
-
-impl Target {
-    pub fn new(target: &Json) -> Self {
-        let to_target =
-            |target: &Object| Self { chat_id: target.number("chatId"), thread_id: target.number("threadId") };
-        target.as_object().map(to_target).unwrap_or_default()
-    }
-
-    /// The `target` of a record, reservation, provision or observation.
-    pub fn of(entry: &Object) -> Self {
-        Self::new(entry.get("target"))
-    }
-
-    pub fn to_key(self) -> TargetKey {
-        // Adding zero turns -0 into 0, which it equals.
-        [self.chat_id, self.thread_id].map(|id| id.map(|id| (id + 0.0).to_bits()))
-    }
-}
-
-/// A [`Target`] that can be hashed.
-pub type TargetKey = [Option<u64>; 2];
-
-/// Reads a stored target, which must name a thread.
-pub fn parse_target(stored: &Json) -> Option<Object> {
-    let target = Target::new(stored);
-    Some(object! { "chatId": target.chat_id?, "threadId": target.thread_id.filter(|id| is_integer(*id))? })
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Status {
-    /// Active or starting: an instance is in the thread.
-    InUse,
+    Active,
+    Starting,
     /// Free for an instance to claim.
     Pending,
     ProbeRequired,
-    /// Offline, stale or failed. Only the thread's name and slot are remembered.
-    Ended,
+    Offline,
+    Stale,
+    Failed,
 }
 
 impl Status {
-    pub const NAMES: [&str; 7] =
-        ["active", "starting", "pending", "probe-required", "offline", "stale", "failed"];
-
-    pub fn of(record: &Object) -> Self {
-        match record.one_of("status", &Self::NAMES) {
-            Some("active" | "starting") => Self::InUse,
-            Some("pending") => Self::Pending,
-            Some("probe-required") => Self::ProbeRequired,
-            _ => Self::Ended,
-        }
+    /// Whether an instance is in the thread.
+    pub fn is_in_use(self) -> bool {
+        matches!(self, Self::Active | Self::Starting)
     }
 
-    /// Whether the record holds its thread and its slot.
+    /// Whether the record holds its topic and its slot.
     pub fn is_current(self) -> bool {
-        matches!(self, Self::InUse | Self::Pending)
+        self.is_in_use() || self == Self::Pending
+    }
+
+    /// A record that has ended is dropped, and only its owner's identity is kept.
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Offline | Self::Stale | Self::Failed)
     }
 }
 
-/// Entries of the file's lists stand below the root and their list.
-const ENTRY_DEPTH: usize = 2;
-
-/// An entry that is printed once, however many times the file is written.
-#[derive(Debug)]
-pub struct Printed {
-    pub fields: Object,
-    text: OnceLock<Result<Json>>,
-}
-
-impl Printed {
-    pub fn new(fields: Object) -> Self {
-        Self { fields, text: OnceLock::new() }
-    }
-
-    /// The entry as the file has it, without the `omitted` keys.
-    pub fn text(&self, omitted: &[&str]) -> Result<Json> {
-        let print = || {
-            let mut fields = self.fields.clone();
-            omitted.iter().for_each(|key| fields.remove(key));
-            Ok(Fragment::from_value(&fields.into(), ENTRY_DEPTH)?.into())
-        };
-        self.text.get_or_init(print).clone()
-    }
-}
-
-/// A record, with what the store's scans look at drawn out of it.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Record {
-    pub entry: Printed,
+    /// The owner's key. Early releases stored it in place of the owner.
+    #[serde(rename = "profileKey", default, skip_serializing)]
     pub key: JsString,
+    /// Present once the record has been [`Self::keyed`].
+    pub owner: Option<Owner>,
     pub target: Target,
     pub status: Status,
+    #[serde(deserialize_with = "time")]
+    pub created_at_ms: f64,
+    #[serde(deserialize_with = "time")]
+    pub updated_at_ms: f64,
+    pub thread_name: Option<JsString>,
     pub instance_id: Option<JsString>,
     pub slot: Option<JsString>,
+    pub sync_status: Option<SyncStatus>,
+    pub last_error: Option<JsString>,
+    pub last_sync_observed_at_ms: Option<f64>,
+    pub last_sync_probe_at_ms: Option<f64>,
+    pub last_sync_error: Option<JsString>,
+    pub last_reconcile_action: Option<JsString>,
+    pub reroute_confirmed_at_ms: Option<f64>,
+    #[serde(flatten)]
+    pub unknown: Object,
+    #[serde(skip)]
+    pub undefined_keys: UndefinedKeys,
+}
+
+/// What early releases called some of a record's members.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct EarlyNames {
+    display_name: Lenient<JsString>,
+    twin_status: Lenient<SyncStatus>,
+    last_twin_observed_at_ms: Lenient<f64>,
+    last_twin_probe_at_ms: Lenient<f64>,
+    last_twin_error: Lenient<JsString>,
+    #[serde(flatten)]
+    unknown: Object,
 }
 
 impl Record {
-    /// The owner decides the key. A record without one gets the owner that its key names.
-    pub fn new(mut fields: Object) -> Result<Self> {
-        let invalid =
-            || Error::Argument("A thread record needs a profileKey or an owner of a known kind.".to_owned());
-        if fields.object("owner").is_none() {
-            fields.set("owner", owner::from_key(fields.string("profileKey").ok_or_else(invalid)?));
-        }
-        let key = fields.object("owner").and_then(owner::key_of).ok_or_else(invalid)?;
-        fields.set("profileKey", &key);
-        if fields.object("target").is_none() {
-            fields.set("target", Object::default());
-        }
-        Ok(Self::with_key(fields, key))
+    pub fn names_an_owner(&self) -> bool {
+        self.owner.is_some() || !self.key.is_empty()
     }
 
-    fn with_key(fields: Object, key: JsString) -> Self {
-        Self {
-            key,
-            target: Target::of(&fields),
-            status: Status::of(&fields),
-            instance_id: fields.string("instanceId").cloned(),
-            slot: fields.string("slot").cloned(),
-            entry: Printed::new(fields),
+    /// The owner decides the key. A record without an owner gets the one that its key names.
+    pub fn keyed(mut self) -> Self {
+        self.key = self.owner.get_or_insert_with(|| Owner::from_key(&self.key)).key();
+        self
+    }
+
+    /// The record as a load gives it.
+    pub(super) fn tidied(mut self) -> Self {
+        if !self.unknown.is_empty()
+            && let Ok(early) = json::from_value::<EarlyNames>(&self.unknown.clone().into())
+        {
+            self.thread_name = self.thread_name.or(early.display_name.0);
+            self.sync_status = self.sync_status.or(early.twin_status.0);
+            self.last_sync_observed_at_ms =
+                self.last_sync_observed_at_ms.or(early.last_twin_observed_at_ms.0);
+            self.last_sync_probe_at_ms = self.last_sync_probe_at_ms.or(early.last_twin_probe_at_ms.0);
+            self.last_sync_error = self.last_sync_error.or(early.last_twin_error.0);
+            self.unknown = early.unknown;
         }
+        self.target.tidy();
+        self.thread_name = filled(&self.thread_name).map(names::normalize);
+        self.undefined_keys = UndefinedKeys::of(match self.owner {
+            Some(Owner::Leader { .. }) => {
+                &["threadName", "instanceId", "slot", "owner.cwd", "owner.instanceId"]
+            }
+            _ => &["threadName", "instanceId", "slot"],
+        });
+        self.keyed()
     }
 
-    pub fn fields(&self) -> &Object {
-        &self.entry.fields
-    }
-
-    /// The same owner's record with some members set and others deleted.
-    pub fn edited(&self, changes: &Object, deleted: &[&str]) -> Self {
-        let mut fields = self.fields().clone().merged(changes);
-        deleted.iter().for_each(|key| fields.remove(key));
-        Self::with_key(fields, self.key.clone())
+    pub fn topic(&self) -> Topic {
+        self.target.topic()
     }
 
     pub fn is_used_by(&self, instance_id: Option<&JsString>) -> bool {
-        self.status == Status::InUse && self.instance_id.as_ref() == instance_id
+        self.status.is_in_use() && self.instance_id.as_ref() == instance_id
+    }
+
+    /// A topic has one owner, and an instance is in one thread.
+    pub(super) fn displaces(&self, other: &Self) -> bool {
+        let instance_id = filled(&self.instance_id).filter(|_| self.status.is_in_use());
+        let takes_topic = self.status.is_current() && self.topic() == other.topic();
+        (takes_topic || instance_id.is_some() && other.is_used_by(instance_id)) && self.key != other.key
+    }
+
+    /// What is to be remembered of the owner, in place of what was `known`.
+    pub(super) fn identity(&self, known: Option<&Identity>) -> Option<Identity> {
+        let (thread_name, slot) = (filled(&self.thread_name).cloned(), filled(&self.slot).cloned());
+        (thread_name.is_some() || slot.is_some()).then(|| Identity {
+            profile_key: self.key.clone(),
+            thread_name,
+            display_name: None,
+            slot,
+            updated_at_ms: self.updated_at_ms,
+            unknown: known.map(|known| known.unknown.clone()).unwrap_or_default(),
+        })
     }
 }

@@ -4,19 +4,44 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::bindings::{Bindings, List};
-use super::record::Target;
+use serde::{Deserialize, Serialize};
+
+use super::entries::{Epoch, Provision, ProvisionStatus, Target};
+use super::owner::filled;
+use super::table::Threads;
 use crate::error::{Error, Result};
-use crate::file::{Access, CachedFile, Contents, Document, Snapshot, UsersData, damaged, suffixed};
+use crate::file::{Access, CachedFile, Contents, Document, UsersData, damaged, suffixed};
 use crate::guard::{self, GuardHost, GuardOptions, with_guard};
-use crate::json::{Json, Object, is_integer};
-use crate::object;
+use crate::json::{self, JsString, Json, Object};
 
-/// The notes by provision id; `None` for a file that does not hold an object. A file past a limit
-/// may be whole, so it is an error and not damage.
-pub struct Recoveries(Result<Option<Object>>);
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Note {
+    instance_id: JsString,
+    profile_key: Option<JsString>,
+    leader_epoch: Option<Epoch>,
+    target: Target,
+}
 
-impl Document for Recoveries {
+impl Note {
+    /// Gives the provision its topic. Its id alone could also be that of a successor's new attempt.
+    fn apply_to(&self, id: &JsString, threads: &mut Arc<Threads>) -> bool {
+        let is_noted = |it: &Provision| {
+            (&it.id, &it.instance_id, &it.profile_key, &it.leader_epoch)
+                == (id, &self.instance_id, &self.profile_key, &self.leader_epoch)
+        };
+        let Some(at) = threads.provisions.iter().position(is_noted) else { return false };
+        let provision = &mut Arc::make_mut(threads).provisions[at];
+        (provision.target, provision.status) = (Some(self.target.clone()), Some(ProvisionStatus::Ambiguous));
+        true
+    }
+}
+
+/// The notes by provision id, or `None` for a damaged file. A file past a limit may be whole, so that is
+/// an error and not damage.
+pub struct Notes(Result<Option<Object>>);
+
+impl Document for Notes {
     const ACCESS: Access = Access::Shared;
 
     fn absent() -> Self {
@@ -31,72 +56,55 @@ impl Document for Recoveries {
     }
 
     fn users_data(&self) -> Option<UsersData> {
-        Some(UsersData::of([self.0.as_ref().ok()?.as_ref()?.to_line().ok()?]))
+        Some(UsersData::of([json::to_compact(self.0.as_ref().ok()?.as_ref()?).ok()?]))
     }
 }
 
-pub fn file_for(thread_file: &Path) -> CachedFile<Recoveries> {
-    CachedFile::new(suffixed(thread_file, ".provision-recovery.json"))
-}
+pub struct RecoveryFile(CachedFile<Notes>);
 
-/// An id alone could be a successor's new attempt.
-fn is_same_attempt(left: &Object, right: &Object) -> bool {
-    ["instanceId", "profileKey", "leaderEpoch"].iter().all(|key| left.get(key) == right.get(key))
-}
+impl RecoveryFile {
+    pub fn beside(thread_file: &Path) -> Self {
+        Self(CachedFile::new(suffixed(thread_file, ".provision-recovery.json")))
+    }
 
-/// Gives a pending provision its topic. Returns whether the provision was there.
-pub fn attach_target(bindings: &mut Arc<Bindings>, attempt: &Object, target: &Json) -> bool {
-    let is_attempt = |known: &Object| known.get("id") == attempt.get("id") && is_same_attempt(known, attempt);
-    let Some(at) = bindings.list(List::Provisions).iter().position(is_attempt) else { return false };
-    attach_target_at(bindings, at, target);
-    true
-}
-
-fn attach_target_at(bindings: &mut Arc<Bindings>, at: usize, target: &Json) {
-    let provision = &mut Arc::make_mut(bindings).list_mut(List::Provisions)[at];
-    provision.set("target", target);
-    provision.set("status", "ambiguous");
-}
-
-impl Recoveries {
-    pub fn apply_to(&self, bindings: &mut Arc<Bindings>) {
-        let Ok(Some(notes)) = &self.0 else { return };
-        let noted = |provision: &Object| {
-            let note = notes.get(provision.string("id")?).as_object()?;
-            Target::of(note).thread_id.filter(|id| is_integer(*id))?;
-            is_same_attempt(provision, note).then(|| note.get("target"))
+    /// Gives each pending provision the topic that was noted for it.
+    pub fn apply_to(&self, threads: &mut Arc<Threads>) -> Result<()> {
+        let snapshot = match self.0.read() {
+            // The notes only help a provision along, and the table is whole without them.
+            Err(Error::Io { .. }) => return Ok(()),
+            other => other?,
         };
-        for at in 0..bindings.list(List::Provisions).len() {
-            if let Some(target) = noted(&bindings.list(List::Provisions)[at]) {
-                attach_target_at(bindings, at, target);
+        for (id, note) in snapshot.document.0.iter().flatten().flat_map(Object::iter) {
+            if let Ok(note) = json::from_value::<Note>(note) {
+                note.apply_to(id, threads);
             }
         }
+        Ok(())
     }
-}
 
-/// Adds a note, and returns the version of the file that has it.
-pub fn record(
-    file: &CachedFile<Recoveries>,
-    host: &dyn GuardHost,
-    provision: &Object,
-    target: &Json,
-) -> Result<Arc<Snapshot<Recoveries>>> {
-    let id = provision
-        .string("id")
-        .ok_or_else(|| Error::Argument("A pending provision needs an id.".to_owned()))?;
-    let note = object! { "instanceId": provision.get("instanceId") }
-        .with_defined("profileKey", provision.get("profileKey").if_truthy())
-        .with_defined("leaderEpoch", provision.get("leaderEpoch"))
-        .with("target", target);
-    with_guard(&guard::path_for(file.path()), GuardOptions::new(host), || {
-        let snapshot = file.read()?;
-        let notes = snapshot.document.0.clone()?;
-        if let (None, Some(contents)) = (&notes, &snapshot.contents) {
-            damaged::keep_copy(file.path(), &contents.bytes)?;
-        }
-        let mut notes = notes.unwrap_or_default();
-        notes.set(id.clone(), note);
-        let text = notes.to_file_text().map_err(|error| error.at(file.path()))?;
-        file.stage(text, Recoveries(Ok(Some(notes))))?.publish()?.settle()
-    })
+    /// Adds a note to the file. Returns a function that applies it to a table, and says whether it matched.
+    pub fn add(
+        &self,
+        host: &dyn GuardHost,
+        provision: Provision,
+        target: Target,
+    ) -> Result<impl Fn(&mut Arc<Threads>) -> bool> {
+        let Provision { id, instance_id, profile_key, leader_epoch, .. } = provision;
+        let mut note = Note { instance_id, profile_key: filled(&profile_key).cloned(), leader_epoch, target };
+        let path = self.0.path();
+        let published = with_guard(&guard::path_for(path), GuardOptions::new(host), || {
+            let snapshot = self.0.read()?;
+            let notes = snapshot.document.0.clone()?;
+            if let (None, Some(contents)) = (&notes, &snapshot.contents) {
+                damaged::keep_copy(path, &contents.bytes)?;
+            }
+            let mut notes = notes.unwrap_or_default();
+            notes.set(id.clone(), json::to_value(&note)?);
+            let text = json::to_file_text(&notes).map_err(|error| error.at(path))?;
+            self.0.stage(text, Notes(Ok(Some(notes))))?.publish()
+        })?;
+        published.settle()?;
+        note.profile_key = profile_key;
+        Ok(move |threads: &mut Arc<Threads>| note.apply_to(&id, threads))
+    }
 }

@@ -1,101 +1,74 @@
 //! The 26 letters that threads go by, and who may have which.
 
-use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use super::Clock;
-use super::bindings::{Bindings, List};
+use super::entries::{Provision, Topic};
+use super::owner::filled;
 use super::record::{Record, Status};
-use crate::error::Result;
-use crate::json::{JsString, Json};
+use super::table::Threads;
+use crate::json::JsString;
 
 /// The letter of a well-formed slot.
-pub fn letter(slot: &Json) -> Option<u8> {
-    match slot.as_string()?.as_bytes() {
+pub fn letter(slot: &JsString) -> Option<u8> {
+    match slot.as_bytes() {
         [letter @ b'A'..=b'Z'] => Some(*letter),
         _ => None,
     }
 }
 
-pub fn from_letter(letter: u8) -> JsString {
-    JsString::concat(&[&[letter]])
+/// What a slot is kept for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Occupant {
+    Topic(Topic),
+    /// The id of a provision that has no topic yet.
+    Provision(JsString),
 }
 
-/// The alphabet as a ring, starting after `last`. After anything but A to Y comes A.
-pub fn letters_after(last: u16) -> impl Iterator<Item = u8> {
-    let start = u8::try_from(last).ok().filter(u8::is_ascii_uppercase).map_or(0, |last| last - b'A' + 1);
-    (0..26).map(move |step| b'A' + (start + step) % 26)
+impl Occupant {
+    pub(super) fn of(provision: &Provision) -> Self {
+        provision
+            .target
+            .as_ref()
+            .map_or_else(|| Self::Provision(provision.id.clone()), |it| Self::Topic(it.topic()))
+    }
 }
 
-/// `String.prototype.localeCompare`, whose order only the JavaScript engine knows.
-pub type Collator<'a> = &'a dyn Fn(&JsString, &JsString) -> Result<Ordering>;
-
-impl Bindings {
-    fn taken_slots(&self, now_ms: f64) -> impl Iterator<Item = &JsString> {
-        let records = self.records.values().filter(|record| record.status.is_current());
-        let promised = [List::Reservations, List::Provisions].into_iter().flat_map(move |list| {
-            let holders = self.list(list).iter().filter(move |entry| list.holds_slot(entry, now_ms));
-            holders.filter_map(|entry| entry.string("slot"))
-        });
-        records.filter_map(|record| record.slot.as_ref()).chain(promised)
+impl Threads {
+    /// The slots of current records, reservations and provisions.
+    pub(super) fn taken_slots(&self, now_ms: f64) -> impl Iterator<Item = (&JsString, Occupant)> {
+        let records = self.records.iter().filter(|record| record.status.is_current());
+        let records = records.filter_map(|it| Some((it.slot.as_ref()?, Occupant::Topic(it.topic()))));
+        let reservations = self.reservations.iter().filter(move |it| it.holds_slot(now_ms));
+        let reservations = reservations.map(|it| (&it.slot, Occupant::Topic(it.target.topic())));
+        let provisions = self.provisions.iter().filter(move |it| it.holds_slot(now_ms));
+        let provisions = provisions.filter_map(|it| Some((it.slot.as_ref()?, Occupant::of(it))));
+        records.chain(reservations).chain(provisions)
     }
 
-    /// The owner's own slot, else the preferred one, else the next free one after the last given out,
+    /// The slot of the owner's current record.
+    pub fn slot_of(&self, key: &JsString) -> Option<&JsString> {
+        filled(&self.by_key(key).filter(|record| record.status.is_current())?.slot)
+    }
+
+    /// The preferred slot if it is free. Otherwise the next free one after the last that was given out,
     /// so that a letter is not reused sooner than it must be.
-    pub fn allocate_slot(
-        &self,
-        key: &JsString,
-        preferred: Option<&JsString>,
-        clock: Clock,
-    ) -> Result<Option<JsString>> {
-        let own =
-            self.position_by_key(key).map(|at| &self.records[at]).filter(|record| record.status.is_current());
-        if let Some(slot) = own.and_then(|record| record.slot.as_ref()?.non_empty()) {
-            return Ok(Some(slot.clone()));
-        }
-        let now_ms = clock()?;
-        let is_free = |slot: &JsString| self.taken_slots(now_ms).all(|taken| taken != slot);
-        if let Some(slot) = preferred.and_then(JsString::non_empty).filter(|slot| is_free(slot)) {
-            return Ok(Some(slot.clone()));
-        }
-        let highest = || self.taken_slots(now_ms).filter_map(|slot| slot.to_utf16().first().copied()).max();
-        let last = letter(self.bot.get("lastSlot")).map(u16::from).or_else(highest);
-        let mut is_taken = [false; 256];
-        for slot in self.taken_slots(now_ms) {
-            if let [letter] = slot.as_bytes() {
-                is_taken[usize::from(*letter)] = true;
-            }
-        }
-        let mut letters = letters_after(last.unwrap_or_default());
-        Ok(letters.find(|letter| !is_taken[usize::from(*letter)]).map(from_letter))
+    pub fn free_slot(&self, preferred: Option<JsString>, now_ms: f64) -> Option<JsString> {
+        let taken: HashSet<_> = self.taken_slots(now_ms).map(|(slot, _)| slot).collect();
+        let highest = || taken.iter().filter_map(|slot| slot.as_bytes().first().copied()).max();
+        let last = self.bot.last_slot.as_ref().and_then(letter).or_else(highest);
+        let start = last.filter(u8::is_ascii_uppercase).map_or(0, |last| last - b'A' + 1);
+        let ring = (0..26).map(|step| JsString::concat(&[&[b'A' + (start + step) % 26]]));
+        filled(&preferred).cloned().into_iter().chain(ring).find(|slot| !taken.contains(slot))
     }
 
-    /// The pending thread that an instance should take over: the lowest slot, then the oldest.
-    /// Slot A is the leader's.
-    pub fn reusable_record(&self, compare: Collator) -> Result<Option<&Record>> {
-        let is_unclaimed = |record: &&Record| {
-            record.status == Status::Pending && record.instance_id.as_ref().is_none_or(JsString::is_empty)
-        };
-        let mut candidates = self.records.values().map(|record| &**record).filter(is_unclaimed).peekable();
-        if candidates.peek().is_none() {
-            return Ok(None);
-        }
-        let in_use = self.records.values().filter(|record| record.status == Status::InUse);
-        let in_use: HashSet<_> = in_use.filter_map(|record| record.slot.as_ref()?.non_empty()).collect();
-        let is_open =
-            |record: &&Record| record.slot.as_ref().is_none_or(|slot| slot != "A" && !in_use.contains(slot));
-        let last_slot = JsString::from("Z");
-        let precedes = |left: &Record, right: &Record| -> Result<bool> {
-            let [left_slot, right_slot] =
-                [left, right].map(|record| record.slot.as_ref().unwrap_or(&last_slot));
-            if left_slot == right_slot {
-                return Ok(left.fields().number("createdAtMs") < right.fields().number("createdAtMs"));
-            }
-            Ok(compare(left_slot, right_slot)?.is_lt())
-        };
-        candidates.filter(is_open).try_fold(None, |best: Option<&Record>, record| match best {
-            Some(best) if !precedes(record, best)? => Ok(Some(best)),
-            _ => Ok(Some(record)),
+    /// The pending threads that an instance could take over. Slot A is the leader's.
+    pub fn claimable(&self) -> impl Iterator<Item = &Arc<Record>> {
+        let in_use = self.records.iter().filter(|record| record.status.is_in_use());
+        let in_use: HashSet<_> = in_use.filter_map(|record| filled(&record.slot)).collect();
+        self.records.iter().filter(move |record| {
+            let is_open = record.slot.as_ref().is_none_or(|slot| slot != "A" && !in_use.contains(slot));
+            record.status == Status::Pending && filled(&record.instance_id).is_none() && is_open
         })
     }
 }

@@ -2,14 +2,12 @@ import { expect, test } from "vitest";
 import { scratchFolder } from "../../support/scratch.mjs";
 import { follower, LISTS, NOW_MS, target, threadFile } from "../../threads/support/files.mjs";
 import { bench, DIFFERENCES } from "./threads/differences.mjs";
-import { native, original, transcribe } from "./threads/sides.mjs";
+import { native, original } from "./threads/sides.mjs";
 
 test.for(Object.keys(DIFFERENCES))("the sides differ: %s", async (name) => {
-  const { theirs, ours } = await transcribe(scratchFolder(), async (threads, transcript) => {
-    await transcript.outcome("it", () => DIFFERENCES[name](bench(threads, transcript.folder)));
-    transcript.files();
-  });
-  expect(ours).not.toEqual(theirs);
+  const [scenario, theirs, ours] = DIFFERENCES[name];
+  expect(await scenario(bench(original, scratchFolder()))).toStrictEqual(theirs);
+  expect(await scenario(bench(native, scratchFolder()))).toStrictEqual(ours);
 });
 
 async function loadWith(threads, path) {

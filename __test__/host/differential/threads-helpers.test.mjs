@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isKnownToThisNode, keepsItsSign } from "./threads/differences.mjs";
+import { keepsItsSign } from "./threads/differences.mjs";
 import { expectAlike, native, original } from "./threads/sides.mjs";
 import * as any from "./threads/values.mjs";
 
@@ -60,10 +60,7 @@ const pathParameters = [
 const HELPERS = {
   createTelegramThreadName: [
     /Instance /,
-    shape(
-      { seed: text },
-      { cwd: text.filter(isKnownToThisNode), role: pick("leader", "follower"), peers: few(text), slot },
-    ),
+    shape({ seed: text }, { cwd: text, role: pick("leader", "follower"), peers: few(text), slot }),
   ],
   getTelegramStatePath: [/state\.[^/]+\.json/, ...pathParameters],
   getTelegramTopicTargetsPath: [/state\.json/, ...pathParameters],
@@ -137,19 +134,6 @@ test("every code point is white space on both sides or on neither", () => {
     const name = `A${String.fromCodePoint(point)}b`;
     const [theirs, ours] = [original, native].map((threads) =>
       threads.normalizeTelegramTopicTargetThreadName(name),
-    );
-    if (theirs !== ours) differing.push(point.toString(16));
-  }
-  expect(differing).toEqual([]);
-});
-
-test("every code point that this Node knows is kept in a folder's name on both sides or on neither", () => {
-  const differing = [];
-  for (let point = 0; point <= 0x10ffff; point++) {
-    const cwd = `a${String.fromCodePoint(point)}b`;
-    if (!isKnownToThisNode(cwd)) continue;
-    const [theirs, ours] = [original, native].map((threads) =>
-      threads.createTelegramThreadName({ seed: "", cwd }),
     );
     if (theirs !== ours) differing.push(point.toString(16));
   }

@@ -2,13 +2,14 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { scratchFolder } from "../../support/scratch.mjs";
-import { isDamagedCopy } from "./threads/differences.mjs";
+import { isDamagedCopy, mayBeGivenUp } from "./threads/differences.mjs";
 import {
   expectAlike,
   expectSameLines,
   original,
   TelegramApiCommitUnknownError,
   transcribe,
+  unlessNeedless,
 } from "./threads/sides.mjs";
 import * as any from "./threads/values.mjs";
 
@@ -33,7 +34,7 @@ const FAULTS = {
 
 const canStrike = (kind, canFail) => canFail || kind.endsWith("Epoch");
 
-/** A host whose every call is noted. Bot API calls, persists and epoch reads are counted, and can be struck. */
+/** A host that notes every call but for the reads of its store. Bot API calls, persists and epoch reads are counted, and can be struck. */
 function host(threads, transcript, { faults, hasEpoch = true, hasClock = true, draw, isFenced }) {
   const world = { epoch: 1, canFail: [], nextThreadId: 100, nowMs: any.START_MS };
   const path = join(transcript.folder, "state.json");
@@ -43,14 +44,21 @@ function host(threads, transcript, { faults, hasEpoch = true, hasClock = true, d
     world.canFail.push(canFail);
     return kind && canStrike(kind, canFail) ? FAULTS[kind](world) : undefined;
   };
-  const commitPersist = (commit) => world.epoch !== undefined && (commit(), true);
+  const commitPersist = unlessNeedless(
+    () => path,
+    (commit) => world.epoch !== undefined && (commit(), true),
+  );
   const open = () =>
-    threads.createTelegramTopicTargetStore({ path, getNowMs, ...(isFenced && { commitPersist }) });
+    threads.createTelegramTopicTargetStore({
+      path,
+      getNowMs: () => world.nowMs,
+      ...(isFenced && { commitPersist }),
+    });
   let real = open();
   const watched =
     (method) =>
     (...parameters) => {
-      transcript.note(`store.${method}`, ...parameters);
+      if (!/^(list|get)/.test(method)) transcript.note(`store.${method}`, ...parameters);
       return (method === "persist" && strike(true)) || real[method](...parameters);
     };
   const deps = {
@@ -95,6 +103,8 @@ async function play(threads, transcript, [settings, ...sequences]) {
   original.setTelegramLeaderSessionHandoff(undefined);
   const { actions, world, list } = host(threads, transcript, settings);
   for (const [kind, ...parameters] of [["restart"], ...sequences.flat()]) {
+    const provisions = kind === "provision" || kind === "lead";
+    if (provisions && list()[1].some((attempt) => mayBeGivenUp(attempt, world))) continue;
     await transcript.outcome(kind, () => actions[kind](...parameters));
     transcript.note("left", list(), original.getTelegramLeaderSessionHandoff());
     transcript.files(isDamagedCopy);

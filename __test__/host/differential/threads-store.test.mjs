@@ -4,9 +4,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../../support/scratch.mjs";
 import { LISTS } from "../../threads/support/files.mjs";
-import { isDamagedCopy, wouldLoseProfile } from "./threads/differences.mjs";
+import { isDamagedCopy, isRefused, wouldLoseProfile } from "./threads/differences.mjs";
 import { recoveryFile, threadFile } from "./threads/file-texts.mjs";
-import { expectAlike, native, original } from "./threads/sides.mjs";
+import { expectAlike, native, original, unlessNeedless } from "./threads/sides.mjs";
 import * as any from "./threads/values.mjs";
 
 const pick = fc.constantFrom;
@@ -58,11 +58,11 @@ function stage(threads, transcript, { isFenced }) {
   const path = () => join(transcript.folder, "tmp", world.name);
   const fences = {
     canPersist: () => (transcript.note("canPersist"), world.standing !== "follower"),
-    commitPersist(commit) {
+    commitPersist: unlessNeedless(path, (commit) => {
       transcript.note("commitPersist");
       if (world.standing === "failing") throw new RangeError("The guard timed out.");
       return world.standing === "owner" && (commit(), true);
-    },
+    }),
   };
   const getNowMs = () => (transcript.note("clock"), ++world.nowMs);
   const open = () => threads.createTelegramTopicTargetStore({ path, getNowMs, ...(isFenced && fences) });
@@ -97,7 +97,11 @@ function stage(threads, transcript, { isFenced }) {
       world.name = name;
       await call("refresh");
     },
-    replaceFile: (bytes) => (write(path(), bytes), call("refresh")),
+    async replaceFile(bytes) {
+      if (await isRefused(native, bytes, join(transcript.folder, "trial.json"))) return;
+      write(path(), bytes);
+      await call("refresh");
+    },
     deleteFile: () => (fs.rmSync(path(), { force: true }), call("refresh")),
     replaceRecoveryFile: (bytes) => write(`${path()}.provision-recovery.json`, bytes),
   };

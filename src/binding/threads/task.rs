@@ -1,43 +1,35 @@
 //! File work on libuv's thread pool.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
-use napi::bindgen_prelude::AsyncTask;
-use napi::{Env, Task};
+use napi::bindgen_prelude::{AsyncTask, ToNapiValue, TypeName};
+use napi::{Either, Env, Task};
 
-use crate::binding::errors;
+use crate::binding::failure::Failure;
 use crate::error::{Error, Result};
-use crate::json::Json;
-use crate::threads::store::Store;
 
-/// Resolves to null, or to the arguments from which `js/errors.ts` builds the error to throw.
-pub struct StoreTask {
-    store: Arc<Store>,
-    step: fn(&Store) -> Result<()>,
+/// Resolves to the work's result, or to the failure that JavaScript is to throw.
+pub struct Work<T>(Option<Box<dyn FnOnce() -> Result<T> + Send>>);
+
+pub fn spawn<T>(work: impl FnOnce() -> Result<T> + Send + 'static) -> AsyncTask<Work<T>>
+where
+    Work<T>: for<'env> napi::ScopedTask<'env>,
+{
+    AsyncTask::new(Work(Some(Box::new(work))))
 }
 
-pub fn spawn(store: &Arc<Store>, step: fn(&Store) -> Result<()>) -> AsyncTask<StoreTask> {
-    AsyncTask::new(StoreTask { store: store.clone(), step })
-}
-
-impl Task for StoreTask {
-    type Output = Option<Error>;
-    type JsValue = Option<Vec<String>>;
+impl<T: ToNapiValue + TypeName + Send + 'static> Task for Work<T> {
+    type Output = Result<T>;
+    type JsValue = Either<T, Failure>;
 
     fn compute(&mut self) -> napi::Result<Self::Output> {
+        let work = self.0.take().expect("a task runs once");
         // An export's `catch_unwind` does not reach this thread.
-        let outcome = catch_unwind(AssertUnwindSafe(|| (self.step)(&self.store)));
-        Ok(outcome.unwrap_or_else(|_| Err(Error::Other("The thread store panicked.".to_owned()))).err())
+        let panicked = |_| Err(Error::Other("The thread store panicked.".to_owned()));
+        Ok(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked))
     }
 
-    fn resolve(&mut self, _: Env, failure: Self::Output) -> napi::Result<Self::JsValue> {
-        let describe = |error: Error| {
-            Ok(vec![
-                Json::from(errors::describe(&error)).to_wire()?,
-                errors::malformed_text(&error).to_owned(),
-            ])
-        };
-        failure.map(describe).transpose().map_err(|error: Error| napi::Error::from_reason(error.to_string()))
+    fn resolve(&mut self, _: Env, outcome: Self::Output) -> napi::Result<Self::JsValue> {
+        Ok(outcome.map_or_else(|error| Either::B(Failure::from(&error)), Either::A))
     }
 }

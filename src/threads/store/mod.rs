@@ -1,133 +1,212 @@
-//! One thread file, the bindings in memory, and the changes that lie between them.
+//! One thread file, and the table in memory that is kept in step with it.
 //!
-//! Bindings are always some version of the file with the unsaved changes applied. When the file
-//! turns out to be another version, the changes are applied to that one, so neither side loses.
+//! The store holds two versions of the table: `base`, which the file had when they last met, and `ours`,
+//! which is `base` with the unsaved edits. When the file turns out to have changed, the three are merged.
 //!
-//! JavaScript drives the steps of a load and a persist. [`Store::read`] and [`Store::stage`] touch
-//! file contents and run on a worker thread; the rest run on the event loop.
+//! JavaScript drives loads and persists, because it awaits between their steps. Both begin with a look at
+//! the file: [`Store::peek`], or [`Store::read`] on a worker thread. `persist.rs` has the rest of a persist.
 
-mod journal;
-mod load;
 mod persist;
-#[cfg(test)]
-mod tests;
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::bindings::Bindings;
-use super::change::Change;
-use super::record::{Target, TargetKey};
-use super::recovery::{self, Recoveries};
-use super::slots::Collator;
-use super::thread_file::ThreadFile;
-use super::{Clock, names};
-use crate::error::Result;
-use crate::file::{CachedFile, lock};
+pub use persist::{Draft, StagedDraft};
+
+use super::entries::{Provision, Target, Topic};
+use super::merge::{SlotWinner, merge};
+use super::recovery::RecoveryFile;
+use super::table::Threads;
+use super::thread_file::{self, Content, FollowerHint, ThreadFile};
+use crate::error::{Error, Result};
+use crate::file::{CachedFile, Snapshot, lock};
 use crate::guard::GuardHost;
-use crate::json::{JsString, Json, Object};
+use crate::json::Json;
 
 pub struct Store {
     file: CachedFile<ThreadFile>,
-    recovery_file: CachedFile<Recoveries>,
+    recovery_file: RecoveryFile,
     state: Mutex<State>,
 }
 
-#[derive(Default)]
+/// The table as it was after a number of edits.
+#[derive(Clone, Default)]
+struct Version {
+    threads: Arc<Threads>,
+    edits: u64,
+}
+
 struct State {
-    bindings: Arc<Bindings>,
-    /// Goes up whenever the bindings may have changed.
-    revision: u64,
-    follower_hints: Arc<HashMap<TargetKey, Object>>,
-    journal: journal::Journal,
-    /// The id of the snapshot that the journal's changes were applied to.
-    base: Option<u64>,
-    readings: load::Readings,
-    writing: persist::Writing,
+    /// The file as it was last seen.
+    seen: Arc<Snapshot<ThreadFile>>,
+    /// Looks are numbered as they begin, so that a slow one cannot replace what a later one saw.
+    looks_begun: u64,
+    seen_by_look: u64,
+    base: Version,
+    /// The snapshot that `base` came from, once there has been a load or a persist.
+    base_id: Option<u64>,
+    ours: Version,
+    /// `ours` as it was when each queued refresh or persist was called, oldest first. Such a call may
+    /// give up the edits made before it, and must keep those made while it waited.
+    checkpoints: VecDeque<Version>,
+    /// Goes up whenever the records or the bot's state may have changed.
+    revision: u32,
+    roster: Arc<Json>,
 }
 
 impl State {
-    fn set_bindings(&mut self, bindings: Arc<Bindings>) {
-        self.revision += u64::from(!Arc::ptr_eq(&self.bindings, &bindings));
-        self.bindings = bindings;
+    fn has_unsaved_edits(&self) -> bool {
+        self.ours.edits > self.base.edits
     }
+
+    fn begin_look(&mut self) -> u64 {
+        self.looks_begun += 1;
+        self.looks_begun
+    }
+
+    fn see(&mut self, snapshot: Arc<Snapshot<ThreadFile>>) {
+        (self.seen_by_look, self.seen) = (self.begin_look(), snapshot);
+    }
+
+    /// Makes `onto` the base, and carries over the edits that were made after `from`.
+    fn rebase(&mut self, from: Version, onto: Arc<Threads>) {
+        let before = self.ours.threads.clone();
+        let slot_winner = if self.base_id.is_some() { SlotWinner::Theirs } else { SlotWinner::Ours };
+        for version in self.checkpoints.iter_mut().chain([&mut self.ours]) {
+            let has_later_edits = version.edits > from.edits;
+            version.threads = if has_later_edits {
+                merge(&from.threads, &version.threads, &onto, slot_winner).into()
+            } else {
+                onto.clone()
+            };
+        }
+        self.revision = self.revision.wrapping_add((!Arc::ptr_eq(&before, &self.ours.threads)).into());
+        self.base = Version { threads: onto, edits: from.edits };
+    }
+}
+
+/// What a load does with unsaved edits.
+#[derive(Clone, Copy, PartialEq)]
+#[napi_derive::napi(string_enum = "kebab-case")]
+pub enum UnsavedEdits {
+    Keep,
+    /// Gives up those that were made before the oldest checkpoint.
+    DropToCheckpoint,
 }
 
 impl Store {
     pub fn new(path: PathBuf) -> Self {
-        Self {
-            recovery_file: recovery::file_for(&path),
-            file: CachedFile::new(path),
-            state: Mutex::default(),
-        }
+        let state = State {
+            seen: Snapshot::absent(),
+            looks_begun: 0,
+            seen_by_look: 0,
+            base: Version::default(),
+            base_id: None,
+            ours: Version::default(),
+            checkpoints: VecDeque::new(),
+            revision: 0,
+            roster: Arc::default(),
+        };
+        Self { recovery_file: RecoveryFile::beside(&path), file: CachedFile::new(path), state: state.into() }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.file.path()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
     }
 
-    pub fn bindings(&self) -> Arc<Bindings> {
-        self.state().bindings.clone()
+    pub fn threads(&self) -> Arc<Threads> {
+        self.state().ours.threads.clone()
     }
 
-    /// Stands for all the changes made so far.
-    pub fn mark(&self) -> u64 {
-        self.state().journal.mark()
+    pub fn revision(&self) -> u32 {
+        self.state().revision
     }
 
-    pub fn has_unsaved_changes(&self) -> bool {
-        !self.state().journal.is_empty()
+    pub fn has_unsaved_edits(&self) -> bool {
+        self.state().has_unsaved_edits()
     }
 
-    pub fn follower_hint(&self, target: Target) -> Option<Object> {
-        self.state().follower_hints.get(&target.to_key()).cloned()
+    pub fn follower_hint(&self, topic: Topic) -> Option<FollowerHint> {
+        thread_file::follower_hint(&self.state().roster, topic)
     }
 
-    /// Returns how many entries the change touched.
-    pub fn change(&self, change: Change) -> usize {
+    /// Makes an edit, which returns `None` if it changed nothing.
+    pub fn edit<T>(&self, edit: impl FnOnce(&mut Threads) -> Option<T>) -> Option<T> {
         let state = &mut *self.state();
-        let touched = change.apply(Arc::make_mut(&mut state.bindings));
-        if touched > 0 {
-            state.revision += 1;
-            state.journal.push(change);
-        }
-        touched
-    }
-
-    pub fn mark_stale(&self, target: Target, sync_status: Json, error: Json, clock: Clock) -> Result<bool> {
-        let is_bound = self.bindings().position_by_target(target).is_some();
-        Ok(is_bound && self.change(Change::MarkStale { target, sync_status, error, now_ms: clock()? }) > 0)
-    }
-
-    /// Returns the position of the renamed record.
-    pub fn rename(&self, target: Target, name: &JsString, now_ms: f64) -> Option<usize> {
-        let name = names::normalize(name).non_empty()?.clone();
-        self.change(Change::Rename { target, name, now_ms });
-        self.bindings().position_by_target(target)
-    }
-
-    /// Returns the position of the claimed record.
-    pub fn claim(
-        &self,
-        instance_id: Json,
-        name: Json,
-        now_ms: f64,
-        compare: Collator,
-    ) -> Result<Option<usize>> {
-        let found =
-            self.bindings().reusable_record(compare)?.map(|record| (record.target, record.key.clone()));
-        let Some((target, key)) = found else { return Ok(None) };
-        self.change(Change::Claim { target, key: key.clone(), instance_id, name, now_ms });
-        Ok(self.bindings().records.get_index_of(&key))
+        let result = edit(Arc::make_mut(&mut state.ours.threads))?;
+        state.ours.edits += 1;
+        state.revision = state.revision.wrapping_add(1);
+        Some(result)
     }
 
     /// Notes a provision's topic in the recovery file, and returns whether this store has the provision.
-    pub fn record_recovery(&self, host: &dyn GuardHost, provision: &Object, target: &Json) -> Result<bool> {
-        let recoveries = recovery::record(&self.recovery_file, host, provision, target)?;
+    pub fn note_topic(&self, host: &dyn GuardHost, provision: Provision, target: Target) -> Result<bool> {
+        let apply = self.recovery_file.add(host, provision, target)?;
+        Ok(apply(&mut self.state().ours.threads))
+    }
+
+    pub fn push_checkpoint(&self) {
         let state = &mut *self.state();
-        state.readings.noted(recoveries);
-        state.revision += 1;
-        Ok(recovery::attach_target(&mut state.bindings, provision, target))
+        state.checkpoints.push_back(state.ours.clone());
+    }
+
+    pub fn pop_checkpoint(&self) {
+        self.state().checkpoints.pop_front();
+    }
+
+    pub fn drop_unsaved_edits(&self) {
+        let state = &mut *self.state();
+        state.rebase(state.ours.clone(), state.base.threads.clone());
+    }
+
+    /// Looks at the file with one `stat`. Returns false if that is not enough, and it must be read.
+    pub fn peek(&self) -> bool {
+        self.file.peek().map(|snapshot| self.state().see(snapshot)).is_some()
+    }
+
+    pub fn read(&self) -> Result<()> {
+        let look = self.state().begin_look();
+        let snapshot = self.read_file()?;
+        let mut state = self.state();
+        if look > state.seen_by_look {
+            (state.seen_by_look, state.seen) = (look, snapshot);
+        }
+        Ok(())
+    }
+
+    fn read_file(&self) -> Result<Arc<Snapshot<ThreadFile>>> {
+        match self.file.read() {
+            Err(error) if error.is_missing_path() => Ok(Snapshot::absent()),
+            other => other,
+        }
+    }
+
+    /// Whether the last look found a file that can be loaded.
+    pub fn has_seen_json(&self) -> bool {
+        let seen = &self.state().seen;
+        seen.contents.is_some() && !matches!(seen.document.content(), Err(Error::Syntax(_)))
+    }
+
+    /// Takes on what the last look saw. A file of a newer version loads as empty, as in pi-telegram.
+    pub fn load(&self, unsaved: UnsavedEdits, now_ms: f64) -> Result<()> {
+        let seen = self.state().seen.clone();
+        let content = match seen.document.content() {
+            Err(Error::NewerThreadFile { .. }) => &Content::default(),
+            other => other?,
+        };
+        let mut theirs = content.threads.clone();
+        theirs.drop_expired(now_ms);
+        self.recovery_file.apply_to(&mut theirs)?;
+        let state = &mut *self.state();
+        let checkpoint = state.checkpoints.front().filter(|_| unsaved == UnsavedEdits::DropToCheckpoint);
+        let from = checkpoint.filter(|it| it.edits > state.base.edits).unwrap_or(&state.base).clone();
+        state.rebase(from, theirs);
+        (state.base_id, state.roster) = (Some(seen.id), content.roster.clone());
+        Ok(())
     }
 }

@@ -1,145 +1,107 @@
-//! From memory to the file: plan, stage, commit.
+//! A persist, as three types: a [`Draft`] is staged on a worker thread, the [`StagedDraft`] is committed on
+//! the event loop under the caller's lease, and the [`Published`] file is settled on a worker thread.
 
-use std::fs::File;
-use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::{State, Store};
+use super::{Store, UnsavedEdits, Version};
 use crate::error::{Error, Result};
-use crate::file::{Snapshot, Staged, calls, damaged, parent};
-use crate::sys::{KernelLock, Links};
-use crate::threads::Clock;
-use crate::threads::bindings::Bindings;
-use crate::threads::thread_file::{Content, StatusTexts, ThreadFile};
+use crate::file::{Published, Snapshot, Staged, damaged, suffixed};
+use crate::guard::{self, GuardHost, GuardOptions, with_guard};
+use crate::threads::thread_file::{StatusTexts, ThreadFile};
 
-/// The persist under way. JavaScript runs them one at a time.
-#[derive(Default)]
-pub struct Writing {
-    planned: Option<Plan>,
-    staged: Option<(Plan, Staged<ThreadFile>)>,
-    /// A snapshot's id, and the revision and status that it is known to hold.
-    saved: Option<(u64, u64, StatusTexts)>,
-}
-
-struct Plan {
+/// What is to be written, and the version of the file that it may replace.
+pub struct Draft {
+    store: Arc<Store>,
     replaces: Arc<Snapshot<ThreadFile>>,
-    bindings: Arc<Bindings>,
-    revision: u64,
-    mark: u64,
+    version: Version,
     status: StatusTexts,
     now_ms: f64,
-    has_changes: bool,
 }
 
-impl State {
-    fn note_saved(&mut self, plan: Plan, snapshot_id: u64) {
-        self.journal.forget_through(plan.mark);
-        self.base = Some(snapshot_id);
-        self.writing.saved = Some((snapshot_id, plan.revision, plan.status));
-    }
+/// A draft under a temporary name. Dropping it removes that file.
+pub struct StagedDraft {
+    draft: Draft,
+    file: Staged<ThreadFile>,
 }
 
 impl Store {
-    /// Brings the bindings up to the version that was read last.
-    pub fn catch_up(&self, clock: Clock) -> Result<()> {
-        let (file, is_clean, base) = {
-            let state = self.state();
-            (state.readings.file.clone(), state.journal.is_empty(), state.base)
+    /// Merges with what the last look saw, and fixes what is to be written. Returns `None` if this store
+    /// has written exactly that already.
+    pub fn draft(self: &Arc<Self>, status: StatusTexts, now_ms: f64) -> Result<Option<Draft>> {
+        let replaces = self.state().seen.clone();
+        let content = match replaces.document.content() {
+            // A file that is damaged or deleted has nothing to add, and is replaced by all that memory holds.
+            Err(Error::Syntax(_)) => None,
+            other => Some(other?).filter(|_| replaces.contents.is_some()),
         };
-        // A file that has been deleted or damaged has nothing to add to what memory holds.
-        let is_usable = || file.document.content().is_ok_and(|content| content.is_supported());
-        if is_clean || (base != Some(file.id) && is_usable()) {
-            self.adopt(0, clock)?;
+        if content.is_some() && self.state().base_id != Some(replaces.id) {
+            self.load(UnsavedEdits::Keep, now_ms)?;
         }
-        match file.document.is_parsed().then(|| file.document.content().map(Content::newer_version)) {
-            Some(Ok(Some(version))) => {
-                Err(Error::NewerThreadFile { path: self.file.path().to_owned(), version })
-            }
-            // Past a limit is not the same as damaged: the file may be whole.
-            Some(Err(error @ Error::TooDeep { .. })) => Err(error),
-            _ => Ok(()),
+        self.state().ours.threads.drop_expired(now_ms);
+        let version = self.state().ours.clone();
+        let printed_from = content.and_then(|content| content.printed_from.as_ref());
+        let is_saved =
+            printed_from.is_some_and(|printed| (&printed.0, &printed.1) == (&version.threads, &status));
+        let draft = Draft { store: self.clone(), replaces: replaces.clone(), version, status, now_ms };
+        if is_saved {
+            draft.note_saved(&replaces);
         }
-    }
-
-    /// Fixes what is to be written. Returns false if the file is known to say that already.
-    pub fn plan(&self, status: StatusTexts, now_ms: f64) -> bool {
-        let state = &mut *self.state();
-        state.set_bindings(state.bindings.clone().without_expired(now_ms));
-        let (replaces, revision) = (state.readings.file.clone(), state.revision);
-        let is_saved = |saved: &(u64, u64, StatusTexts)| {
-            (saved.0, saved.1, &saved.2) == (replaces.id, revision, &status)
-        };
-        if state.writing.saved.as_ref().is_some_and(is_saved) {
-            return false;
-        }
-        let (bindings, mark, has_changes) =
-            (state.bindings.clone(), state.journal.mark(), !state.journal.is_empty());
-        state.writing.planned =
-            Some(Plan { replaces, bindings, revision, mark, status, now_ms, has_changes });
-        true
-    }
-
-    /// Writes the planned version under a temporary name, unless the file turns out to say the same.
-    pub fn stage(&self) -> Result<()> {
-        let path = self.file.path();
-        let Some(plan) = self.state().writing.planned.take() else { return Ok(()) };
-        let old = plan.replaces.clone();
-        let next =
-            old.document.next(&plan.bindings, &plan.status, plan.now_ms).map_err(|error| error.at(path))?;
-        if next.says_the_same_as(&old.document) {
-            self.state().note_saved(plan, old.id);
-            return Ok(());
-        }
-        if let Some(contents) = old.contents.as_ref().filter(|_| old.document.is_partly_lost_to(&next)) {
-            damaged::keep_copy(path, &contents.bytes)?;
-        }
-        let text = next.members()?.to_file_text().map_err(|error| error.at(path))?;
-        if !plan.has_changes {
-            // Status writes come in runs, and each begins by loading what the last one wrote.
-            _ = next.content();
-        }
-        let staged = self.file.stage(text, next)?;
-        self.state().writing.staged = Some((plan, staged));
-        Ok(())
-    }
-
-    pub fn is_staged(&self) -> bool {
-        self.state().writing.staged.is_some()
-    }
-
-    pub fn drop_staged(&self) {
-        self.state().writing.staged = None;
-    }
-
-    /// Publishes the staged version. Returns false, and drops it, if the file has changed since.
-    pub fn commit(&self) -> Result<bool> {
-        let Some((plan, staged)) = self.state().writing.staged.take() else { return Ok(true) };
-        let _turn = take_turn(parent(staged.target()));
-        let current = self.read_file()?;
-        if current.id != plan.replaces.id && (current.contents.is_some() || plan.replaces.contents.is_some())
-        {
-            return Ok(false);
-        }
-        let published = staged.publish()?.settle()?;
-        let mut state = self.state();
-        state.note_saved(plan, published.id);
-        state.readings.committed(published);
-        Ok(true)
+        Ok((!is_saved).then_some(draft))
     }
 }
 
-/// Keeps two processes that write without the lease from both passing the check before either has
-/// renamed. The lock is held for microseconds, so one that stays taken is a stopped process's, or
-/// nothing to do with us, and is passed over.
-fn take_turn(folder: &Path) -> Option<File> {
-    const TRIES: u32 = 500;
-    let folder = calls::open(folder, Links::Follow).ok()?;
-    for _ in 0..TRIES {
-        if calls::try_lock(&folder) != KernelLock::HeldByAnother {
-            break;
-        }
-        std::thread::sleep(Duration::from_micros(200));
+impl Draft {
+    fn print(&self, now_ms: f64) -> Result<(String, ThreadFile)> {
+        let printed = self.replaces.document.next(&self.version.threads, &self.status, now_ms);
+        printed.map_err(|error| error.at(self.store.path()))
     }
-    Some(folder)
+
+    fn note_saved(&self, file: &Snapshot<ThreadFile>) {
+        let mut state = self.store.state();
+        (state.base, state.base_id) = (self.version.clone(), Some(file.id));
+    }
+
+    /// Returns `None` if another store has written the same, but for the time of writing.
+    pub fn stage(self) -> Result<Option<StagedDraft>> {
+        let old = self.replaces.document.content();
+        if let Some(contents) = self.replaces.contents.as_ref().filter(|_| !self.replaces.is_restored) {
+            if let Ok(old) = &old
+                && old.printed_from.is_none()
+                && old.threads == self.version.threads
+                && self.print(old.written_at_ms)?.0.as_bytes() == contents.bytes
+            {
+                self.note_saved(&self.replaces);
+                return Ok(None);
+            }
+            if old.is_err() || old.is_ok_and(|old| old.is_lossy) {
+                damaged::keep_copy(self.store.path(), &contents.bytes)?;
+            }
+        }
+        let (text, next) = self.print(self.now_ms)?;
+        let file = self.store.file.stage(text, next)?;
+        Ok(Some(StagedDraft { draft: self, file }))
+    }
+}
+
+impl StagedDraft {
+    /// Returns `None`, and publishes nothing, if the file has changed since the draft was made.
+    ///
+    /// The check and the rename are under a guard of their own, so writers exclude each other with or
+    /// without a lease. No caller's code runs under it and no other guard is taken, so it cannot deadlock.
+    pub fn commit(self, host: &dyn GuardHost) -> Result<Option<Published<ThreadFile>>> {
+        let Self { draft, file } = self;
+        // A caller's `commitPersist` may well hold the guard that is named after the file itself.
+        let guard = guard::path_for(&suffixed(file.target(), ".commit"));
+        with_guard(&guard, GuardOptions::new(host), || {
+            let current = draft.store.read_file()?;
+            let are_absent = current.contents.is_none() && draft.replaces.contents.is_none();
+            if current.id != draft.replaces.id && !are_absent {
+                return Ok(None);
+            }
+            let published = file.publish()?;
+            draft.note_saved(&published.snapshot);
+            draft.store.state().see(published.snapshot.clone());
+            Ok(Some(published))
+        })
+    }
 }

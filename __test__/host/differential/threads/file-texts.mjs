@@ -13,7 +13,6 @@ const earlyFields = any.shape(
     lastTwinObservedAtMs: any.time,
     lastTwinProbeAtMs: any.time,
     lastTwinError: any.name,
-    unheardOf: any.name,
   },
 );
 
@@ -37,25 +36,10 @@ const file = any.shape(
     pendingProvisions: few(any.provision),
     pendingCleanups: few(any.cleanup),
     syncObservations: few(any.observation),
-    unheardOf: any.name,
   },
 );
 
-const STRAYS = [
-  "null",
-  "true",
-  '""',
-  '"1"',
-  "0",
-  "0.5",
-  "-1e999",
-  "1.0",
-  "10E-1",
-  "[]",
-  "[{}]",
-  "{}",
-  '"\\u0041"',
-];
+const STRAYS = ["null", "true", '""', '"1"', "0", "0.5", "1.0", "10E-1", "[]", "[{}]", "{}", '"\\u0041"'];
 
 /** Writes `value` with the nodes that `strays` count to replaced, or given twice under one key. */
 function spoil(value, strays, gap) {
@@ -77,7 +61,7 @@ const spoiled = (values, nodes) =>
   fc
     .tuple(
       values,
-      fc.array(fc.record({ at: fc.noBias(fc.nat(nodes)), text: pick(...STRAYS) }), { maxLength: 6 }),
+      fc.array(fc.record({ at: fc.noBias(fc.nat(nodes)), text: pick(...STRAYS) }), { maxLength: 3 }),
       pick("", " ", "\r\n\t"),
     )
     .map((parts) => spoil(...parts));

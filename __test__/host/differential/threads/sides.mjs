@@ -1,4 +1,6 @@
 /** Plays one scenario on pi-telegram's `lib/threads.ts` and on the addon, and compares the transcripts. */
+import fs from "node:fs";
+import { dirname, join } from "node:path";
 import { inspect } from "node:util";
 import { bindTelegramThreads } from "pi-telegram-native/threads";
 import { expect } from "vitest";
@@ -14,10 +16,11 @@ export const native = bindTelegramThreads({
   TelegramApiCommitUnknownError,
 });
 
-/** Shows key order, keys that hold `undefined`, prototypes and lone surrogates. */
+/** Shows keys that hold `undefined`, prototypes and lone surrogates. The order of keys is free. */
 const spell = (value) =>
   inspect(value, {
     depth: null,
+    sorted: true,
     breakLength: Infinity,
     compact: true,
     maxArrayLength: null,
@@ -28,6 +31,25 @@ const withoutStack = (thrown) =>
   thrown instanceof Error
     ? [thrown.constructor.name, thrown.message, { ...thrown, cause: withoutStack(thrown.cause) }]
     : thrown;
+
+/** What a file says, but for when it was written. Anything else stays as it is. */
+function contentOf(text) {
+  try {
+    const content = JSON.parse(text);
+    delete content.writtenAtMs;
+    return content;
+  } catch {
+    return text;
+  }
+}
+
+/** pi-telegram writes again when only the order of a record's keys differs. Such a write asks no fence. */
+export const unlessNeedless = (getPath, commitPersist) => (commit) => {
+  const [path, read] = [getPath(), (file) => spell(contentOf(fs.readFileSync(file, "utf8")))];
+  const staged = fs.readdirSync(dirname(path)).find((name) => name.endsWith(".tmp"));
+  const isNeedless = fs.existsSync(path) && read(path) === read(join(dirname(path), staged));
+  return isNeedless ? (commit(), true) : commitPersist(commit);
+};
 
 class Transcript {
   lines = [];
@@ -57,7 +79,7 @@ class Transcript {
   /** Notes each name, mode and content in the folder. */
   files(isLeftOut = () => false) {
     for (const [name, ...file] of filesIn(this.folder))
-      if (!isLeftOut(name)) this.note("file", name, ...file);
+      if (!isLeftOut(name)) this.note("file", name, ...file.map(contentOf));
   }
 }
 

@@ -184,7 +184,7 @@ export const observation = shape(
   { instanceId, slot, lastSyncError: note, lastReconcileAction: note },
 );
 
-export const botState = shape(
+const botMembers = shape(
   {},
   {
     threadMode: pick("unknown", "enabled", "disabled"),
@@ -193,6 +193,8 @@ export const botState = shape(
     lastReconcileAction: note,
   },
 );
+
+export const botState = botMembers.filter((state) => state.threadMode || !("threadMode" in state));
 
 export const liveRoster = shape({
   busFollowers: fc.array(

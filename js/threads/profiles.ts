@@ -1,0 +1,112 @@
+/** Each profile has a thread file of its own, and a store's `path` option says which is active. */
+import { ThreadFile } from "./thread-file.js";
+import type {
+  TelegramThreadPendingProvision,
+  TelegramThreadTarget,
+  TelegramTopicTargetStore,
+  TelegramTopicTargetStoreOptions,
+} from "./types.js";
+
+export class Profiles {
+  /** The file that was used last. Reads show it, and do not ask for the path. */
+  shown: ThreadFile;
+  /** The shown file, and those that were left with unsaved edits or with calls under way. */
+  readonly #open = new Map<string, { file: ThreadFile; calls: number }>();
+
+  constructor(
+    private readonly options: TelegramTopicTargetStoreOptions,
+    private readonly clock: () => number,
+  ) {
+    this.shown = new ThreadFile("", clock);
+  }
+
+  activePath(): string {
+    const { options } = this;
+    return typeof options.path === "function" ? options.path() : options.path;
+  }
+
+  get hasSelected(): boolean {
+    return this.#open.size > 0;
+  }
+
+  /** Shows the active profile's file, and returns it. */
+  select(): ThreadFile {
+    const [left, file] = [this.shown, this.#fileAt(this.activePath())];
+    if (file === left) return file;
+    this.shown = file;
+    left.isLoaded = false;
+    this.#closeIfIdle(left);
+    return file;
+  }
+
+  /** Runs a call on one file, whichever profile becomes active meanwhile. */
+  async use<Result>(call: (file: ThreadFile) => Result | Promise<Result>, path?: string): Promise<Result> {
+    const file = path === undefined ? this.select() : this.#fileAt(path);
+    const open = this.#open.get(file.path)!;
+    open.calls++;
+    try {
+      return await call(file);
+    } finally {
+      open.calls--;
+      this.#closeIfIdle(file);
+    }
+  }
+
+  #fileAt(path: string): ThreadFile {
+    if (!this.#open.has(path)) this.#open.set(path, { file: new ThreadFile(path, this.clock), calls: 0 });
+    return this.#open.get(path)!.file;
+  }
+
+  #closeIfIdle(file: ThreadFile): void {
+    const open = this.#open.get(file.path);
+    if (file === this.shown || open?.file !== file || open.calls > 0 || file.store.hasUnsavedEdits()) return;
+    this.#open.delete(file.path);
+    file.store.close();
+  }
+}
+
+/** Ties a provision to the file that it began with. */
+export interface Pin {
+  /** Whether the store has moved to another profile, whose bot and threads are not this provision's. */
+  isLeft(): boolean;
+  /** Writes a recovery note beside the pinned file. */
+  noteTopic(provision: TelegramThreadPendingProvision, target: TelegramThreadTarget): Promise<boolean>;
+}
+
+/** Set while {@link pinFile} calls a store's `list`, which tells it whose store that is. */
+let onList: ((profiles: Profiles) => void) | undefined;
+
+export function announceList(profiles: Profiles): void {
+  onList?.(profiles);
+}
+
+/**
+ * Pins the active file. Callers copy and wrap stores, so ours is found by calling it, and not by its identity.
+ * Any other store has no file that we know of, and is never left.
+ */
+export function pinFile(
+  store: Pick<TelegramTopicTargetStore, "list" | "recordPendingProvisionTargetRecovery">,
+): Pin {
+  const found: Profiles[] = [];
+  onList = (profiles) => found.push(profiles);
+  try {
+    store.list();
+  } finally {
+    onList = undefined;
+  }
+  const [profiles] = found;
+  const path = profiles?.activePath();
+  const isLeft = (): boolean =>
+    !!profiles && (profiles.activePath() !== path || (profiles.hasSelected && profiles.shown.path !== path));
+  return {
+    isLeft,
+    noteTopic: (provision, target) =>
+      isLeft()
+        ? profiles!.use((file) => file.noteTopic(provision, target), path)
+        : store.recordPendingProvisionTargetRecovery(provision, target),
+  };
+}
+
+export function requirePinned(pin: Pin): void {
+  if (pin.isLeft()) throw new Error("Telegram profile changed during topic provisioning.");
+}

@@ -1,0 +1,151 @@
+//! Loading and persisting. Each state of a persist is a class whose one step uses it up.
+
+use napi::Env;
+use napi::bindgen_prelude::AsyncTask;
+use napi_derive::napi;
+
+use super::ThreadStore;
+use super::crossing::read;
+use super::task::{Work, spawn};
+use crate::binding::call::{CreateError, run};
+use crate::binding::guard::{GuardCallbacks, JsGuardHost};
+use crate::file::Published;
+use crate::threads::store::{Draft, StagedDraft, UnsavedEdits};
+use crate::threads::thread_file::{StatusTexts, ThreadFile};
+
+#[napi]
+impl ThreadStore {
+    #[napi(catch_unwind)]
+    pub fn has_unsaved_edits(&self) -> bool {
+        self.store.has_unsaved_edits()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn drop_unsaved_edits(&self) {
+        self.store.drop_unsaved_edits();
+    }
+
+    #[napi(catch_unwind)]
+    pub fn push_checkpoint(&self) {
+        self.store.push_checkpoint();
+    }
+
+    #[napi(catch_unwind)]
+    pub fn pop_checkpoint(&self) {
+        self.store.pop_checkpoint();
+    }
+
+    #[napi(catch_unwind)]
+    pub fn peek(&self) -> bool {
+        self.store.peek()
+    }
+
+    #[napi(catch_unwind, ts_return_type = "Promise<undefined | Failure>")]
+    pub fn read(&self) -> AsyncTask<Work<()>> {
+        let store = self.store.clone();
+        spawn(move || store.read())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn has_seen_json(&self) -> bool {
+        self.store.has_seen_json()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn load<'env>(
+        &self,
+        env: &'env Env,
+        create_error: CreateError<'env>,
+        unsaved: UnsavedEdits,
+        now_ms: f64,
+    ) -> napi::Result<()> {
+        run(env, create_error, |_| self.store.load(unsaved, now_ms))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn draft<'env>(
+        &self,
+        env: &'env Env,
+        create_error: CreateError<'env>,
+        status: StatusTexts,
+        now_ms: f64,
+    ) -> napi::Result<Option<ThreadDraft>> {
+        run(env, create_error, |_| {
+            Ok(self.store.draft(status, now_ms)?.map(|draft| ThreadDraft(Some(draft))))
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn note_topic<'env>(
+        &self,
+        env: &'env Env,
+        create_error: CreateError<'env>,
+        callbacks: GuardCallbacks<'env>,
+        provision: String,
+        target: String,
+    ) -> napi::Result<bool> {
+        run(env, create_error, |call| {
+            self.store.note_topic(&JsGuardHost(call, callbacks), read(&provision)?, read(&target)?)
+        })
+    }
+}
+
+fn use_up<T>(state: &mut Option<T>) -> napi::Result<T> {
+    state.take().ok_or_else(|| napi::Error::from_reason("This step of the persist has been taken already."))
+}
+
+#[napi]
+pub struct ThreadDraft(Option<Draft>);
+
+#[napi]
+impl ThreadDraft {
+    #[napi(catch_unwind, ts_return_type = "Promise<StagedThreads | null | Failure>")]
+    pub fn stage(&mut self) -> napi::Result<AsyncTask<Work<Option<StagedThreads>>>> {
+        let draft = use_up(&mut self.0)?;
+        Ok(spawn(|| Ok(draft.stage()?.map(|staged| StagedThreads(Some(staged))))))
+    }
+}
+
+#[napi]
+pub struct StagedThreads(Option<StagedDraft>);
+
+#[napi]
+impl StagedThreads {
+    #[napi(catch_unwind)]
+    pub fn commit<'env>(
+        &mut self,
+        env: &'env Env,
+        create_error: CreateError<'env>,
+        callbacks: GuardCallbacks<'env>,
+    ) -> napi::Result<Option<PublishedThreads>> {
+        let staged = use_up(&mut self.0)?;
+        let published = run(env, create_error, |call| staged.commit(&JsGuardHost(call, callbacks)))?;
+        Ok(published.map(|published| PublishedThreads(Some(published))))
+    }
+
+    /// Removes the temporary file, unless it was committed.
+    #[napi(catch_unwind)]
+    pub fn discard(&mut self) {
+        self.0 = None;
+    }
+}
+
+#[napi]
+pub struct PublishedThreads(Option<Published<ThreadFile>>);
+
+#[napi]
+impl PublishedThreads {
+    /// Returns a promise only if it has to wait for the disk.
+    #[napi(catch_unwind, ts_return_type = "Promise<undefined | Failure> | null")]
+    pub fn settle<'env>(
+        &mut self,
+        env: &'env Env,
+        create_error: CreateError<'env>,
+    ) -> napi::Result<Option<AsyncTask<Work<()>>>> {
+        let published = use_up(&mut self.0)?;
+        if published.must_wait() {
+            return Ok(Some(spawn(|| published.settle().map(drop))));
+        }
+        run(env, create_error, |_| published.settle().map(|_| None))
+    }
+}
