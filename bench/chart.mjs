@@ -1,11 +1,12 @@
-// Draws the rows that have a target, on a logarithmic scale.
-import { ratio } from "./format.mjs";
+// Draws each row, on a logarithmic scale.
+import { ratio, speedOf } from "./format.mjs";
 
 const [LABELS, PLOT, ROW, TOP] = [330, 420, 26, 44];
 
-/** @param {import("./format.mjs").Bar[]} bars */
-export function drawChart(bars) {
-  const lowest = 0.5;
+/** @param {import("./format.mjs").Row[]} results */
+export function drawChart(results) {
+  const bars = results.map((row) => ({ name: row.name, ratio: speedOf(row), target: row.target ?? 1 }));
+  const lowest = 0.8;
   const highest = Math.max(...bars.flatMap((bar) => [bar.ratio, bar.target])) * 1.1;
   /** @param {number} value */
   const x = (value) =>
@@ -23,7 +24,7 @@ export function drawChart(bars) {
     return (
       `<text x="${LABELS - 8}" y="${y + 17}" text-anchor="end">${label}</text>` +
       `<path d="M${x(1)} ${y + 13}H${x(bar.ratio)}" stroke-width="16" stroke="${bar.ratio >= bar.target ? "#3b82c4" : "#e08a2e"}"/>` +
-      `<path d="M${x(bar.target)} ${y + 2}v22" stroke="#111" stroke-width="2"/>` +
+      (bar.target > 1 ? `<path d="M${x(bar.target)} ${y + 2}v22" stroke="#111" stroke-width="2"/>` : "") +
       `<text x="${x(Math.max(bar.ratio, bar.target)) + 6}" y="${y + 17}">${ratio(bar.ratio)}</text>`
     );
   });

@@ -1,11 +1,11 @@
 // One process of the contention benchmark: take the guard, do a small write's worth of work, pause 20 ms.
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { load } from "./implementations.mjs";
+import { load } from "./hosts.mjs";
 
 const HOLD_MS = 0.3;
-const [side, path = "", turns] = process.argv.slice(2);
-const { withTelegramFileTransaction } = await load(side === "addon" ? side : "typescript");
+const [tree = "", path = "", turns] = process.argv.slice(2);
+const { withTelegramFileTransaction } = await load(tree);
 withTelegramFileTransaction(path, () => {});
 process.send?.("ready");
 await once(process, "message");

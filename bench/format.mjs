@@ -1,42 +1,37 @@
-/** @typedef {{ title: string, header: string[], rows: string[][], note?: string }} Table */
-/** @typedef {{ name: string, ratio: number, target: number }} Bar */
-/** @typedef {{ table: Table, bars?: Bar[] }} Report */
+/** @typedef {import("./measure.mjs").Timing} Timing */
+/** @typedef {{ name: string, target?: number, timings: Timing[] }} Row The original's timing, then the swapped one's. */
 
 /** @param {number} value */
 const threeDigits = (value) => Number(value.toPrecision(3)).toLocaleString("en");
 
-/** @param {number | undefined} us */
-export function time(us) {
-  if (us === undefined) return "";
-  return us >= 1000 ? `${threeDigits(us / 1000)} ms` : `${us < 1 ? us.toFixed(2) : threeDigits(us)} µs`;
-}
+/** @param {number} us */
+export const time = (us) => (us >= 1000 ? `${threeDigits(us / 1000)} ms` : `${threeDigits(us)} µs`);
 
 /** @param {number} value */
-export const ratio = (value) =>
-  Number.isNaN(value)
-    ? ""
-    : `${value < 10 ? value.toFixed(value < 1 ? 2 : 1) : threeDigits(Math.round(value))}×`;
+export const ratio = (value) => `${value < 10 ? value.toFixed(value < 1 ? 2 : 1) : Math.round(value)}×`;
 
-/** @param {number} bytes */
-export const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
+/** @param {Row} row */
+export const speedOf = ({ timings: [original, swapped] }) => (original?.us ?? NaN) / (swapped?.us ?? NaN);
 
-/** @type {(target: string, isMet: boolean) => string} */
-export const verdict = (target, isMet) => `${target}: ${isMet ? "met" : "**missed**"}`;
+export const HEADER = [
+  "| Work | TypeScript | Addon | Faster by | Target | Event loop blocked | Longest stall |",
+  "|---|--:|--:|--:|--:|--:|--:|",
+];
 
-/** Markdown, without the columns that no row fills. @param {Table} table */
-export function toMarkdown({ title, header, rows, note }) {
-  const used = header.map((_, column) => rows.some((row) => row[column]));
-  /** @param {string[]} cells */
-  const line = (cells) =>
-    `| ${header.flatMap((_, column) => (used[column] ? [cells[column] ?? ""] : [])).join(" | ")} |`;
-  const rule = header.map((_, column) => (column === 0 ? "---" : "--:"));
-  return [
-    `### ${title}`,
-    "",
-    ...(note ? [note, ""] : []),
-    line(header),
-    line(rule),
-    ...rows.map(line),
-    "",
-  ].join("\n");
+/** @param {Row} row */
+export function toMarkdown(row) {
+  const { name, target, timings } = row;
+  /** @param {"blockedUs" | "stallUs"} field */
+  const both = (field) =>
+    timings.flatMap((timing) => (timing[field] === undefined ? [] : time(timing[field]))).join(" / ");
+  const verdict = target === undefined ? "" : `${target}×${speedOf(row) >= target ? "" : ", **missed**"}`;
+  const cells = [
+    name,
+    ...timings.map(({ us }) => time(us)),
+    ratio(speedOf(row)),
+    verdict,
+    both("blockedUs"),
+    both("stallUs"),
+  ];
+  return `| ${cells.join(" | ")} |`;
 }

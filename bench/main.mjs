@@ -1,69 +1,105 @@
-// `npm run bench [-- --write] [PATTERN]`: times this package beside the TypeScript in PI_TELEGRAM_DIR.
-// PATTERN picks the rows whose group and name it matches. --write puts the results into docs/.
-import { readFileSync, writeFileSync } from "node:fs";
-import { cpus, release, type } from "node:os";
+// `npm run bench [-- --write] [PATTERN]`: times each host's swapped modules beside its own.
+// PATTERN picks rows by name. --write puts the main rows into docs/.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpus, release, tmpdir, type } from "node:os";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { timeAlternatives } from "./alternatives.mjs";
-import { timeCalls } from "./calls.mjs";
-import lease from "./cases/lease.mjs";
-import memory from "./cases/memory.mjs";
-import message from "./cases/message.mjs";
-import ownerLock from "./cases/owner-lock.mjs";
-import state from "./cases/state.mjs";
-import store from "./cases/store.mjs";
+import { fromRoot } from "../scripts/build/project.mjs";
+import {
+  copyHost,
+  isolatedEnvironment,
+  readyTrees,
+  runCommandLine,
+  versionOf,
+} from "../scripts/host/checkout.mjs";
+import { ALL_CASES, MAIN_CASES } from "./cases/index.mjs";
 import { drawChart } from "./chart.mjs";
-import { timeContention } from "./contention.mjs";
-import { measureFootprint } from "./footprint.mjs";
-import { toMarkdown } from "./format.mjs";
-import { hostFile, SIDES } from "./implementations.mjs";
+import { CONDITIONS } from "./conditions.mjs";
+import { PROCESSES, timeWaits } from "./contention.mjs";
+import { CURRENT } from "./fixtures.mjs";
+import { HEADER, toMarkdown } from "./format.mjs";
+
+/** @typedef {import("./format.mjs").Row} Row */
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { write: { type: "boolean" } },
 });
 const pattern = new RegExp(positionals[0] ?? "", "i");
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), "ptn-bench-")));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+Object.assign(process.env, isolatedEnvironment(join(scratch, "home")), { TMPDIR: scratch });
 
-/** @type {(title: string, cases: import("./fixtures.mjs").Case[]) => (() => Promise<import("./format.mjs").Report>)[]} */
-function group(title, cases) {
-  const chosen = cases.filter(({ name }) => pattern.test(`${title}: ${name}`));
-  return chosen.length > 0 ? [() => timeCalls(title, chosen)] : [];
+/** @type {Map<string, string>} */
+const swappedCopies = new Map();
+
+/** The original and a swapped copy of the first ready tree of such a release. @param {RegExp} wanted */
+function treesOf(wanted) {
+  const tree = readyTrees().find((each) => wanted.test(versionOf(each)));
+  if (!tree) return undefined;
+  const swapped = swappedCopies.get(tree) ?? copyHost(join(scratch, versionOf(tree)), tree);
+  if (!swappedCopies.has(tree)) runCommandLine(process.env, "swap", swapped);
+  swappedCopies.set(tree, swapped);
+  return [tree, swapped];
 }
 
-const steps = [
-  ...group("One message", message),
-  ...group("The guard and owners.json", lease),
-  ...(pattern.test("contention") ? [timeContention] : []),
-  ...group("The version-2 state", state),
-  ...group("The thread store", store),
-  ...group("In-memory calls", memory),
-  ...group("The owner-lock record", ownerLock),
-  ...(pattern.test("alternatives") ? [timeAlternatives] : []),
-  ...(pattern.test("footprint") ? [measureFootprint] : []),
-];
+/** @type {(benchmark: import("./fixtures.mjs").Case, trees: string[]) => Row["timings"]} */
+function timeCase({ name, condition = "plain" }, trees) {
+  return CONDITIONS[condition](scratch, (env) => {
+    const options = /** @type {const} */ ({
+      env: { ...process.env, ...env },
+      encoding: "utf8",
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    return JSON.parse(
+      execFileSync(process.execPath, [fromRoot("bench", "run-case.mjs"), name, ...trees], options),
+    );
+  });
+}
 
-const rival = SIDES.includes("typescript")
-  ? `beside pi-telegram ${JSON.parse(readFileSync(hostFile("package.json"), "utf8")).version}`
-  : "alone, since PI_TELEGRAM_DIR is not set";
-const parts = [
-  `Measured ${rival}: Node ${process.versions.node}, ${type()} ${release().split("-")[0]}, ${cpus().length} cores of ${cpus()[0]?.model}.\n`,
-];
-console.log(parts[0]);
-const bars = [];
-for (const step of steps) {
-  const report = await step();
-  bars.push(...(report.bars ?? []));
-  parts.push(toMarkdown(report.table));
-  console.log(parts.at(-1));
+/** @type {{ name: string, release: RegExp, target?: number, isMain: boolean, time: (trees: string[]) => Promise<Row["timings"]> }[]} */
+const jobs = ALL_CASES.map((each) => ({
+  ...each,
+  isMain: MAIN_CASES.includes(each),
+  time: async (trees) => timeCase(each, trees),
+}));
+jobs.splice(MAIN_CASES.length, 0, {
+  name: `p99 wait for the guard, ${PROCESSES} processes`,
+  release: CURRENT,
+  target: 10,
+  isMain: true,
+  time: async ([original = "", swapped = ""]) => [await timeWaits(original), await timeWaits(swapped)],
+});
+
+const machine = `Node ${process.versions.node}, ${type()} ${release().split("-")[0]}, ${cpus().length} cores of ${cpus()[0]?.model}.`;
+console.log([machine, "", ...HEADER].join("\n"));
+/** @type {Row[]} */
+const mainRows = [];
+for (const { name, release: wanted, target, isMain, time } of jobs.filter((job) => pattern.test(job.name))) {
+  const trees = treesOf(wanted);
+  try {
+    if (!trees) throw new Error("PI_TELEGRAM_TREES has no such release");
+    const row = { name, target, timings: await time(trees) };
+    console.log(toMarkdown(row));
+    if (isMain) mainRows.push(row);
+  } catch (error) {
+    console.log(`| ${name} | Not run: ${String(error).split("\n")[0]} |`);
+    process.exitCode = 1;
+  }
 }
 
 if (values.write) {
-  if (positionals.length > 0 || bars.length === 0)
-    throw new Error("--write needs PI_TELEGRAM_DIR and no pattern.");
-  const page = new URL("../docs/performance.md", import.meta.url);
-  const results = /(?<=<!-- results -->\n)[^]*(?=<!-- end of results -->)/;
+  if (mainRows.length < jobs.filter(({ isMain }) => isMain).length)
+    throw new Error("--write needs every main row.");
+  const page = fromRoot("docs", "performance.md");
+  const results = [machine, "", ...HEADER, ...mainRows.map(toMarkdown), ""].join("\n");
   writeFileSync(
     page,
-    readFileSync(page, "utf8").replace(results, () => parts.join("\n")),
+    readFileSync(page, "utf8").replace(
+      /(?<=<!-- results -->\n)[^]*(?=<!-- end of results -->)/,
+      () => results,
+    ),
   );
-  writeFileSync(new URL("../docs/performance.svg", import.meta.url), drawChart(bars));
+  writeFileSync(fromRoot("docs", "performance.svg"), drawChart(mainRows));
 }
