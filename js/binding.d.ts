@@ -3,8 +3,6 @@ type FilePath = string
 type Lenient<T> = T | undefined
 type Epoch = number | string
 type Shallow = unknown
-type Scalar = unknown
-type Wire = string
 
 export declare class Lease {
   constructor(settings: LeaseSettings)

@@ -1,6 +1,5 @@
-/** Builds the errors that `src/binding/errors.rs` describes. */
+/** Builds the errors that `src/binding/failure.rs` describes. */
 import type * as binding from "./binding.js";
-import { fromWire, type Wire } from "./wire.js";
 
 /** A refusal or an uncertain outcome of a call on the version-2 state. */
 export class TelegramRuntimeStateError extends Error {
@@ -49,22 +48,7 @@ export interface ErrorClasses {
 
 export const ownErrorClasses: ErrorClasses = { TelegramRuntimeStateError, TelegramFileTransactionGuardError };
 
-interface SystemFailure {
-  kind: "system";
-  code: string;
-  syscall: string;
-  path?: string;
-  dest?: string;
-}
-
-export type Failure =
-  | SystemFailure
-  | { kind: "thrown"; slot: number }
-  | { kind: "state"; message: string; code: TelegramRuntimeStateError["code"]; cause?: Failure }
-  | { kind: "aggregate"; message: string; errors: Failure[] }
-  | { kind: "plain" | "range" | "type" | "syntax"; message: string; cause?: Failure };
-
-function systemError({ code, syscall, path, dest }: SystemFailure): Error {
+function systemError({ code, syscall, path, dest }: Extract<binding.Failure, { kind: "system" }>): Error {
   // Loaded here, to keep it out of every start-up.
   const known = [...(require("node:util") as typeof import("node:util")).getSystemErrorMap()];
   const [errno, [, meaning]] = known.find(([, [name]]) => name === code) ?? [
@@ -84,35 +68,6 @@ function syntaxError(text: string, message: string): unknown {
     return error;
   }
   return new SyntaxError(message);
-}
-
-export function createWireError(
-  description: Wire<Failure>,
-  malformedText: string,
-  thrown: unknown[],
-): unknown {
-  const causedBy = (cause: Failure | undefined) => cause && { cause: build(cause) };
-  const build = (failure: Failure): unknown => {
-    switch (failure.kind) {
-      case "thrown":
-        return thrown[failure.slot];
-      case "system":
-        return systemError(failure);
-      case "syntax":
-        return syntaxError(malformedText, failure.message);
-      case "state":
-        return new TelegramRuntimeStateError(failure.code, failure.message, causedBy(failure.cause));
-      case "aggregate":
-        return new AggregateError(failure.errors.map(build), failure.message);
-      case "range":
-        return new RangeError(failure.message);
-      case "type":
-        return new TypeError(failure.message);
-      case "plain":
-        return new Error(failure.message, causedBy(failure.cause));
-    }
-  };
-  return build(fromWire(description));
 }
 
 export function errorBuilder(classes: ErrorClasses, guards: "lenient" | "strict") {

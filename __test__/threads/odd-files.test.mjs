@@ -253,14 +253,24 @@ describe("the recovery file", () => {
     expect(store.listPendingProvisions()).toEqual([{ ...attempt, target: target(77), status: "ambiguous" }]);
   });
 
-  test.for([
-    { instanceId: "other" },
-    { profileKey: undefined },
-    { leaderEpoch: "1" },
-    { target: target(1.5) },
-  ])("says nothing of an attempt when its note has %o", async (mismatch) => {
-    const store = await (await withPendingAttempt(JSON.stringify({ p: { ...note, ...mismatch } }))).loaded();
-    expect(store.listPendingProvisions()).toEqual([attempt]);
+  test.for([{ instanceId: "other" }, { profileKey: undefined }, { leaderEpoch: "1" }])(
+    "says nothing of an attempt when its note has %o",
+    async (mismatch) => {
+      const store = await (
+        await withPendingAttempt(JSON.stringify({ p: { ...note, ...mismatch } }))
+      ).loaded();
+      expect(store.listPendingProvisions()).toEqual([attempt]);
+    },
+  );
+
+  test("is an error if a note that an attempt awaits has a value of the wrong type", async () => {
+    const mistyped = { ...note, target: target("77") };
+    const file = await withPendingAttempt(JSON.stringify({ p: mistyped }));
+    await expect(file.loaded()).rejects.toThrow(
+      `(target.threadId: expected a number): ${recoveryFileOf(file).path}`,
+    );
+    recoveryFileOf(file).write(JSON.stringify({ finished: mistyped }));
+    expect((await file.loaded()).listPendingProvisions()).toEqual([attempt]);
   });
 
   test.for(['{"q":{"instanceId":', "[1]"])(

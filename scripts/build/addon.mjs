@@ -52,8 +52,6 @@ type FilePath = string
 type Lenient<T> = T | undefined
 type Epoch = number | string
 type Shallow = unknown
-type Scalar = unknown
-type Wire = string
 `;
 
 /** Compiles the crate for this machine, puts it where the loader looks first, and declares its exports. */

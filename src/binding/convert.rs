@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use napi::bindgen_prelude::{
-    FromNapiValue, Null, Object as JsObject, ToNapiValue, TypeName, Unknown, Utf16String,
-};
+use napi::bindgen_prelude::{FromNapiValue, Object as JsObject, ToNapiValue, TypeName, Unknown, Utf16String};
 use napi::{Env, JsValue, Status, ValueType, sys};
 
 use crate::json::{JsString, Json, Lenient, Object};
@@ -134,58 +132,3 @@ from_javascript!(Shallow, |_env, value| {
             .into(),
     ))
 });
-
-/// A primitive, as itself. Anything else arrives as an empty object, which is truthy and no more.
-pub struct Scalar(pub Json);
-
-from_javascript!(Scalar, |_env, value| Ok(Self(match value.get_type()? {
-    ValueType::Undefined => Json::Undefined,
-    ValueType::Null => Json::Null,
-    ValueType::Boolean => bool::from_unknown(value)?.into(),
-    ValueType::Number => f64::from_unknown(value)?.into(),
-    ValueType::String => JsString::from_unknown(value)?.into(),
-    _ => Object::default().into(),
-})));
-
-to_javascript!(Scalar, |env, value| match value.0 {
-    Json::Null => Null.into_unknown(env),
-    Json::Bool(value) => value.into_unknown(env),
-    Json::Number(number) => number.into_unknown(env),
-    Json::String(text) => text.into_unknown(env),
-    _ => ().into_unknown(env),
-});
-
-impl Scalar {
-    /// `None` becomes `undefined`, where napi would make it `null`.
-    pub fn of(value: impl Into<Json>) -> Self {
-        Self(value.into())
-    }
-
-    pub fn into_string(self) -> Option<JsString> {
-        if let Json::String(text) = self.0 { Some(text) } else { None }
-    }
-}
-
-/// Any value, as the text of `js/wire.ts`.
-pub struct Wire(pub Json);
-
-from_javascript!(Wire, |env, value| {
-    Json::from_wire(&String::from_unknown(value)?)
-        .map(Self)
-        .map_err(|error| type_error(env, &error.to_string()))
-});
-
-to_javascript!(Wire, |env, value| {
-    value.0.to_wire().map_err(|error| napi::Error::from_reason(error.to_string()))?.into_unknown(env)
-});
-
-impl Wire {
-    pub fn of(value: impl Into<Json>) -> Self {
-        Self(value.into())
-    }
-
-    /// The object's members; any other value has none.
-    pub fn into_object(self) -> Object {
-        self.0.into_object().unwrap_or_default()
-    }
-}

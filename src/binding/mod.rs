@@ -1,15 +1,13 @@
-//! The only layer that knows Node. `js/addon.ts` declares what it exports.
+//! The only layer that knows Node. napi declares its exports in `js/binding.d.ts`.
 //!
-//! - Every export has `catch_unwind`, and every method takes `&self`, so that callbacks can re-enter.
-//! - JavaScript values are never kept: each call is handed a [`host`] object with its callbacks.
+//! - Every export has `catch_unwind`, and a method that runs a caller's callback takes `&self`, so that
+//!   the callback can re-enter.
+//! - JavaScript values are never kept: each call is handed its callbacks.
 //! - Structured values cross as text, which is several times faster than building them here.
 
 mod call;
 mod convert;
-mod errors;
 mod failure;
-#[allow(dead_code)]
-mod host;
 
 pub mod entries;
 pub mod guard;

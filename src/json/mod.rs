@@ -19,10 +19,8 @@ pub use fragment::Fragment;
 pub use number::{is_integer, is_safe_integer, number_from_text, number_to_text};
 pub use object::{Object, rank as key_rank};
 pub use string::{JsString, is_whitespace, trim};
-#[allow(unused_imports)]
 pub use typed::{Lenient, from_text, from_value, to_value};
 pub use value::Json;
-#[allow(unused_imports)]
 pub use write::{to_compact, to_file_text, to_line, to_pretty};
 
 /// The largest file that is read or written.
@@ -35,11 +33,3 @@ pub const MAX_VALUES: usize = 5_000_000;
 /// The deepest nesting that is read or written. It bounds every recursion over a value, which
 /// must fit in the 192 KiB that Node keeps for native code when a worker's own stack is full.
 pub const MAX_DEPTH: usize = 128;
-
-/// Builds an [`Object`] from distinct, non-numeric keys.
-#[macro_export]
-macro_rules! object {
-    ($($key:literal: $value:expr),* $(,)?) => {
-        $crate::json::Object::from_fields(vec![$(($key.into(), $crate::json::Json::from($value))),*])
-    };
-}

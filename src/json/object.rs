@@ -57,29 +57,6 @@ impl Object {
         }
     }
 
-    /// `{ ...self, [key]: value }`.
-    #[must_use]
-    pub fn with(mut self, key: &str, value: impl Into<Json>) -> Self {
-        self.set(key, value);
-        self
-    }
-
-    /// Like [`Self::with`], but leaves the key out when there is no value.
-    #[must_use]
-    pub fn with_defined(self, key: &str, value: impl Into<Json>) -> Self {
-        match value.into() {
-            Json::Undefined => self,
-            value => self.with(key, value),
-        }
-    }
-
-    /// `{ ...self, ...other }`.
-    #[must_use]
-    pub fn merged(mut self, other: &Object) -> Self {
-        other.iter().for_each(|(key, value)| self.set(key.clone(), value.clone()));
-        self
-    }
-
     pub fn remove(&mut self, key: impl AsRef<[u8]>) {
         if let Some(at) = self.position(key.as_ref()) {
             self.0.remove(at);
@@ -90,43 +67,13 @@ impl Object {
         self.0.iter().map(|(key, value)| (key, value))
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&JsString, &mut Json)> {
-        self.0.iter_mut().map(|(key, value)| (&*key, value))
-    }
-
     /// The members that `JSON.stringify` would write.
     pub fn defined(&self) -> impl Iterator<Item = (&JsString, &Json)> {
         self.iter().filter(|(_, value)| !value.is_undefined())
     }
 
-    pub fn has_only(&self, keys: &[&str]) -> bool {
-        self.defined().all(|(key, _)| keys.iter().any(|known| key == *known))
-    }
-
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
-    }
-
-    pub fn string(&self, key: &str) -> Option<&JsString> {
-        self.get(key).as_string()
-    }
-
-    /// The member, if it is a string and not empty.
-    pub fn text(&self, key: &str) -> Option<&JsString> {
-        self.string(key)?.non_empty()
-    }
-
-    pub fn number(&self, key: &str) -> Option<f64> {
-        self.get(key).as_number()
-    }
-
-    pub fn object(&self, key: &str) -> Option<&Object> {
-        self.get(key).as_object()
-    }
-
-    /// The member, if it is one of these strings.
-    pub fn one_of(&self, key: &str, allowed: &[&'static str]) -> Option<&'static str> {
-        self.get(key).one_of(allowed)
     }
 }
 

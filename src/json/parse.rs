@@ -18,11 +18,6 @@ impl Json {
         check_limits(text)?;
         Builder { fragment_depth: depth, ..Builder::new(text) }.value(0)
     }
-
-    /// Reads what `js/wire.ts` wrote: JSON in which `-0`, never written otherwise, is `undefined`.
-    pub fn from_wire(text: &str) -> Result<Json> {
-        Builder { minus_zero_is_undefined: true, ..Builder::new(text) }.value(0)
-    }
 }
 
 /// Refuses valid JSON that is too long, or has too many values.
@@ -43,21 +38,13 @@ pub(super) struct Builder<'a> {
     /// The contents of all open containers. Each takes its own as it closes, and so has no spare capacity.
     members: Vec<(JsString, Json)>,
     items: Vec<Json>,
-    minus_zero_is_undefined: bool,
 }
 
 const TOO_DEEP: Error = Error::TooDeep { limit: MAX_DEPTH, path: None };
 
 impl<'a> Builder<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            at: 0,
-            fragment_depth: usize::MAX,
-            members: Vec::new(),
-            items: Vec::new(),
-            minus_zero_is_undefined: false,
-        }
+        Self { text, at: 0, fragment_depth: usize::MAX, members: Vec::new(), items: Vec::new() }
     }
 
     pub(super) fn value(&mut self, depth: usize) -> Result<Json> {
@@ -90,7 +77,6 @@ impl<'a> Builder<'a> {
                 "null" => Json::Null,
                 "true" => true.into(),
                 "false" => false.into(),
-                "-0" if self.minus_zero_is_undefined => Json::Undefined,
                 number => Json::Number(number.parse().expect("a JSON number is a Rust float")),
             }),
         }

@@ -63,10 +63,6 @@ impl JsString {
         units
     }
 
-    pub fn strip_prefix(&self, prefix: &str) -> Option<Self> {
-        self.0.strip_prefix(prefix.as_bytes()).map(Self::from_wtf8)
-    }
-
     /// The parts before and after the first `separator`, which must be ASCII.
     pub fn split_once(&self, separator: u8) -> (Self, Option<Self>) {
         match memchr::memchr(separator, &self.0) {

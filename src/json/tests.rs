@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::faults::seeded;
 
 fn rewritten(text: &str) -> String {
-    Json::parse(text).unwrap().into_object().unwrap().to_line().unwrap().trim_end().to_owned()
+    super::to_compact(&Json::parse(text).unwrap()).unwrap()
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn nesting_is_limited_wherever_fragments_begin() {
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     for outline in [0, 3, usize::MAX] {
         let deepest = Json::parse_outline(&nested(MAX_DEPTH), outline).unwrap();
-        assert_eq!(Json::parse(&deepest.to_pretty(0).unwrap()).unwrap(), deepest);
+        assert_eq!(Json::parse(&super::to_pretty(&deepest, 0).unwrap()).unwrap(), deepest);
         for depth in [MAX_DEPTH + 1, 100_000] {
             assert!(matches!(Json::parse_outline(&nested(depth), outline), Err(Error::TooDeep { .. })));
         }
@@ -64,10 +64,10 @@ proptest! {
 
     #[test]
     fn what_is_written_reads_back_whole_or_in_outline(value in value(), outline in 0..4_usize) {
-        let text = value.to_pretty(0).unwrap();
+        let text = super::to_pretty(&value, 0).unwrap();
         prop_assert_eq!(Json::parse(&text).unwrap(), value.clone());
         let compact = to_compact(&value).unwrap();
-        prop_assert_eq!(Json::parse_outline(&compact, outline).unwrap().to_pretty(0).unwrap(), text);
+        prop_assert_eq!(super::to_pretty(&Json::parse_outline(&compact, outline).unwrap(), 0).unwrap(), text);
     }
 
     #[test]
@@ -81,7 +81,7 @@ proptest! {
         at in any::<prop::sample::Index>(),
         stray in r#"[\[\]{}",:\\0-9eE.+ -]{0,2}"#,
     ) {
-        let mut characters: Vec<char> = value.to_wire().unwrap().chars().collect();
+        let mut characters: Vec<char> = super::to_compact(&value).unwrap().chars().collect();
         let at = at.index(characters.len());
         characters.splice(at..=at, stray.chars());
         let text = String::from_iter(characters);
@@ -91,7 +91,7 @@ proptest! {
                 (ours.as_array().map(<[_]>::len), ours.as_object().map(|it| it.iter().count())),
                 (theirs.as_array().map(Vec::len), theirs.as_object().map(|it| it.len()))
             ),
-            (Ok(ours), Err(_)) => prop_assert!(Json::parse(&ours.to_pretty(0).unwrap()).is_ok()),
+            (Ok(ours), Err(_)) => prop_assert!(Json::parse(&super::to_pretty(&ours, 0).unwrap()).is_ok()),
             (Err(error), theirs) => prop_assert!(matches!(error, Error::Syntax(_)) && theirs.is_err()),
         }
     }

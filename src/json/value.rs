@@ -23,26 +23,6 @@ impl Json {
         matches!(self, Self::Undefined)
     }
 
-    pub fn is_truthy(&self) -> bool {
-        match self {
-            Self::Undefined | Self::Null => false,
-            Self::Bool(value) => *value,
-            Self::Number(number) => *number != 0.0 && !number.is_nan(),
-            Self::String(text) => !text.is_empty(),
-            _ => true,
-        }
-    }
-
-    /// `self || undefined`.
-    pub fn if_truthy(&self) -> Option<&Json> {
-        self.is_truthy().then_some(self)
-    }
-
-    /// `self ?? fallback`.
-    pub fn or<'a>(&'a self, fallback: &'a Json) -> &'a Json {
-        if matches!(self, Self::Undefined | Self::Null) { fallback } else { self }
-    }
-
     pub fn as_string(&self) -> Option<&JsString> {
         if let Self::String(text) = self { Some(text) } else { None }
     }
@@ -67,11 +47,6 @@ impl Json {
         if let Self::Fragment(fragment) = self { Some(fragment) } else { None }
     }
 
-    pub fn one_of(&self, allowed: &[&'static str]) -> Option<&'static str> {
-        let text = self.as_string()?;
-        allowed.iter().copied().find(|known| text == *known)
-    }
-
     /// How a template literal shows a primitive.
     pub fn to_text(&self) -> JsString {
         match self {
@@ -82,11 +57,6 @@ impl Json {
             Self::Undefined => "undefined".into(),
             _ => "[object Object]".into(),
         }
-    }
-
-    /// The value, if it is a number or a string.
-    pub fn if_number_or_string(&self) -> Option<&Json> {
-        matches!(self, Self::Number(_) | Self::String(_)).then_some(self)
     }
 
     /// The value, parsed if it is still text.

@@ -34,15 +34,10 @@ pub fn to_file_text(value: &impl Serialize) -> Result<String> {
     check_limits(&text).map(|()| text)
 }
 
-pub(super) fn to_wire(value: &impl Serialize) -> Result<String> {
-    Writer { is_wire: true, ..Writer::default() }.run(value)
-}
-
 #[derive(Default)]
 struct Writer {
     out: String,
     is_pretty: bool,
-    is_wire: bool,
     depth: usize,
     is_verbatim: bool,
 }
@@ -232,9 +227,6 @@ impl<'a> Serializer for &'a mut Writer {
             // Nearly every number here is an id or a time, and those need no search for the shortest digits.
             _ if is_safe_integer(number) => self.push(itoa::Buffer::new().format(number as i64)),
             _ if number.is_finite() => self.push(ryu_js::Buffer::new().format_finite(number)),
-            _ if number.is_infinite() && self.is_wire => {
-                self.push(if number > 0.0 { "1e999" } else { "-1e999" })
-            }
             _ => self.push("null"),
         }
     }
@@ -261,7 +253,7 @@ impl<'a> Serializer for &'a mut Writer {
     }
 
     fn serialize_none(self) -> Result<()> {
-        self.push(if self.is_wire { "-0" } else { "" })
+        Ok(())
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<()> {
@@ -307,25 +299,5 @@ impl<'a> Serializer for &'a mut Writer {
 impl ser::Error for Error {
     fn custom<T: std::fmt::Display>(message: T) -> Self {
         Self::Other(message.to_string())
-    }
-}
-
-impl super::Json {
-    pub fn to_pretty(&self, depth: usize) -> Result<String> {
-        to_pretty(self, depth)
-    }
-
-    pub fn to_wire(&self) -> Result<String> {
-        to_wire(self)
-    }
-}
-
-impl super::Object {
-    pub fn to_file_text(&self) -> Result<String> {
-        to_file_text(self)
-    }
-
-    pub fn to_line(&self) -> Result<String> {
-        to_line(self)
     }
 }

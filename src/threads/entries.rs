@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::json::{JsString, Object, is_integer};
+use crate::lease_entry::Epoch;
 
 /// A chat and a thread in it, for comparing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -130,14 +131,6 @@ pub enum ProvisionStatus {
     InFlight,
     /// Telegram may or may not have created the topic.
     Ambiguous,
-}
-
-/// Names a term of leadership.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected a number or a string")]
-pub enum Epoch {
-    Number(f64),
-    Text(JsString),
 }
 
 /// A topic that is being created.

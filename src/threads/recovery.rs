@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::entries::{Epoch, Provision, ProvisionStatus, Target};
+use super::entries::{Provision, ProvisionStatus, Target};
 use super::owner::filled;
 use super::table::Threads;
 use crate::error::{Error, Result};
 use crate::file::{Access, CachedFile, Contents, Document, UsersData, damaged, suffixed};
 use crate::guard::{self, GuardHost, GuardOptions, with_guard};
 use crate::json::{self, JsString, Json, Object};
+use crate::lease_entry::Epoch;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -75,8 +76,12 @@ impl RecoveryFile {
             other => other?,
         };
         for (id, note) in snapshot.document.0.iter().flatten().flat_map(Object::iter) {
-            if let Ok(note) = json::from_value::<Note>(note) {
-                note.apply_to(id, threads);
+            let is_awaited = || threads.provisions.iter().any(|it| it.id == *id && it.target.is_none());
+            match json::from_value::<Note>(note) {
+                Ok(note) => _ = note.apply_to(id, threads),
+                // Passing over it would lose the topic.
+                Err(error) if is_awaited() => return Err(error.at(self.0.path())),
+                Err(_) => {}
             }
         }
         Ok(())

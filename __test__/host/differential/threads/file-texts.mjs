@@ -82,4 +82,12 @@ const notes = fc.dictionary(
     { profileKey: any.profileKey, leaderEpoch: any.epoch },
   ),
 );
-export const recoveryFile = any.mostly(spoiled(notes, 40), damaged(spoiled(notes, 40)));
+const noteTexts = notes.map((all) => JSON.stringify(all));
+/** A note with a value of the wrong type is one of the differences. */
+export const recoveryFile = any.mostly(
+  noteTexts,
+  fc.oneof(
+    pick(...STRAYS),
+    noteTexts.map((text) => text.slice(0, -1)),
+  ),
+);
