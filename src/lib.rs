@@ -1,6 +1,7 @@
 //! The locks module and thread store of pi-telegram.
 //!
-//! Each layer uses only those listed before it, and only `binding` knows about Node.
+//! Each layer uses only those listed before it. Plain data says where it is defined how it crosses into
+//! JavaScript, but only `binding` calls Node.
 //! None is public, so that the compiler reports any `pub` item that nothing uses.
 
 // Clippy 1.93 does not see a `const` initializer on Android, which has no native thread-locals.
@@ -36,3 +37,6 @@ mod binding;
 
 #[cfg(all(test, unix))]
 mod faults;
+
+#[cfg(test)]
+mod structure;

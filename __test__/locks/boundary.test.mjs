@@ -1,9 +1,12 @@
 /** What can go wrong between JavaScript and Rust. */
-import { readdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import * as locks from "pi-telegram-native/locks";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { throwing, thrownBy } from "../support/errors.mjs";
+import { scratchFolder } from "../support/scratch.mjs";
 import { runInProcess } from "../support/scripts.mjs";
 import { always, becomes, ctx, ownersStorage, stateStorage, storages } from "../support/storages.mjs";
 
@@ -142,44 +145,42 @@ describe("a wrong argument", () => {
   });
 });
 
-describe("a Rust panic", () => {
-  test("inside a transaction is catchable, releases the guard and leaves the file usable", () => {
+test.skipIf(process.platform !== "linux")(
+  "a Rust panic in a transaction is an error, and leaves no guard and a usable file",
+  () => {
     const store = stateStorage();
     store.put({ count: 1 });
+    const library = join(scratchFolder(), "no-randomness.so");
+    execFileSync("cc", [
+      "-shared",
+      "-fPIC",
+      "-o",
+      library,
+      fileURLToPath(new URL("../support/no-randomness.c", import.meta.url)),
+    ]);
+    vi.stubEnv("LD_PRELOAD", library);
+    onTestFinished(() => vi.unstubAllEnvs());
     const outcome = runInProcess((locks, path) => {
       const mutate = (reduce) =>
         locks.mutateTelegramRuntimeStateSection(path, "default", "workspace", reduce, {
           isCurrent: () => true,
         });
-      const { stringify } = JSON;
       let message;
       try {
-        mutate(() => {
-          // Rust trusts this function's text, and runs off the end of a value that never closes.
-          JSON.stringify = () => "{";
-          return { value: {}, result: 0 };
-        });
+        // The write that follows needs a random name for its temporary file.
+        mutate(() => ({ value: (process.env.NO_RANDOMNESS = "1"), result: 0 }));
       } catch (error) {
         message = error.message;
       }
-      JSON.stringify = stringify;
+      delete process.env.NO_RANDOMNESS;
       const left = require("node:fs").readdirSync(require("node:path").join(path, "../runtime"));
       return { message, left, before: mutate((before) => ({ value: { count: 2 }, result: before })) };
     }, store.path);
     expect(outcome).toEqual({
-      message: expect.stringContaining("index out of bounds"),
+      message: expect.stringContaining("random bytes"),
       left: [],
       before: { count: 1 },
     });
     expect(store.profiles().default.workspace).toEqual({ count: 2 });
-  });
-
-  test("is caught by every function that the binding exports", () => {
-    const folder = new URL("../../src/binding/", import.meta.url);
-    const exported = readdirSync(folder, { recursive: true })
-      .filter((name) => name.endsWith(".rs"))
-      .flatMap((name) => readFileSync(new URL(name, folder), "utf8").match(/#\[napi[^{;]*?\bfn \w+/g) ?? []);
-    expect(exported.length).toBeGreaterThan(30);
-    expect(exported.filter((signature) => !signature.includes("catch_unwind"))).toEqual([]);
-  });
-});
+  },
+);
