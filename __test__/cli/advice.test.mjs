@@ -26,12 +26,15 @@ test("a compiled host needs the Pi package or a new start, and is told what quit
   expect(stdout).toMatch(COST);
 });
 
-test.for([[[]], [["restore"]]])("an upgraded addon, after %j, needs a new start and is told its cost", ([between]) => {
-  const box = createSandbox();
-  box.installReleased();
-  for (const command of ["swap", ...between]) box.run([command]);
-  appendFileSync(join(box.usePackageCopy(), "index.cjs"), "// the next build\n");
-  const { stdout } = box.run(["swap"]);
-  expect(stdout).toContain("/reload is not enough");
-  expect(stdout).toMatch(COST);
-});
+test.for([[[]], [["restore"]]])(
+  "an upgraded addon, after %j, needs a new start and is told its cost",
+  ([between]) => {
+    const box = createSandbox();
+    box.installReleased();
+    for (const command of ["swap", ...between]) box.run([command]);
+    appendFileSync(join(box.usePackageCopy(), "index.cjs"), "// the next build\n");
+    const { stdout } = box.run(["swap"]);
+    expect(stdout).toContain("/reload is not enough");
+    expect(stdout).toMatch(COST);
+  },
+);

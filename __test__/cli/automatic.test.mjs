@@ -71,7 +71,10 @@ test("a failure is tried again at each start, and is news only once", () => {
   const { root, pi } = withHost();
   writeTree(root, { "pi-telegram-native/notes.md": "in the way" });
   const attempts = [...pi.start(), ...pi.start()].map(({ result, isRepeat }) => [result, isRepeat]);
-  expect(attempts).toEqual([["failed", undefined], ["failed", true]]);
+  expect(attempts).toEqual([
+    ["failed", undefined],
+    ["failed", true],
+  ]);
   rmSync(join(root, "pi-telegram-native"), { recursive: true });
   expect(pi.start()).toMatchObject([{ result: "swapped" }]);
 });
@@ -80,7 +83,10 @@ test("of several Pi processes that start at once, one swaps and none fails", asy
   const { box, root, pi } = withHost();
   const before = snapshot(root);
   const starts = await Promise.all(Array.from({ length: 6 }, pi.startAsync));
-  const results = starts.filter((outcomes) => outcomes !== "idle").flat().map(({ result }) => result);
+  const results = starts
+    .filter((outcomes) => outcomes !== "idle")
+    .flat()
+    .map(({ result }) => result);
   expect(results.filter((result) => result !== "already-swapped")).toEqual(["swapped"]);
   expect(box.load(root).answers).toBe("addon addon");
   box.run(["restore"]);

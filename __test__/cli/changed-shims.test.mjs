@@ -23,7 +23,10 @@ test.for([
   ["gained CRLF", (text) => text.replaceAll("\n", "\r\n")],
   ["gained a BOM", (text) => `\ufeff${text}`],
   ["gained a first line", (text) => `// @ts-nocheck\n${text}`],
-  ["lost its header, and changed its quotes", (text) => text.replace(/^\/\*[^]*?\*\//, "").replace(/"(\.\/.*?)"/g, "'$1'")],
+  [
+    "lost its header, and changed its quotes",
+    (text) => text.replace(/^\/\*[^]*?\*\//, "").replace(/"(\.\/.*?)"/g, "'$1'"),
+  ],
   ["was saved as UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
   ["was emptied", () => ""],
 ])("a shim that %s is restored", ([, change]) => {

@@ -8,7 +8,10 @@ import { asExtension } from "./as-extension.mjs";
 import { writeTree } from "./support/host.mjs";
 import { createSandbox, NPM_INSTALL, snapshot } from "./support/sandbox.mjs";
 
-const MODULES = { "0.36.10": ["lib/locks.ts", "lib/threads.ts"], "0.52.0": ["lib/locks.ts", "dist/lib/locks.js"] };
+const MODULES = {
+  "0.36.10": ["lib/locks.ts", "lib/threads.ts"],
+  "0.52.0": ["lib/locks.ts", "dist/lib/locks.js"],
+};
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");
 
 function swapAsEarlierRelease(box, root, version) {
@@ -33,7 +36,9 @@ describe.for(Object.keys(MODULES))("pi-telegram %s, which only a receipt leads t
     const root = box.install(version, join(box.home, "checkout"));
     const before = snapshot(box.home);
     swapAsEarlierRelease(box, root, version);
-    expect(box.status().installs).toMatchObject([{ path: root, condition: "swapped", addonVersion: "0.1.0" }]);
+    expect(box.status().installs).toMatchObject([
+      { path: root, condition: "swapped", addonVersion: "0.1.0" },
+    ]);
     expect(box.run(["restore"]).status).toBe(0);
     expect(snapshot(box.home)).toEqual(before);
   });
@@ -41,7 +46,11 @@ describe.for(Object.keys(MODULES))("pi-telegram %s, which only a receipt leads t
 
 test.for([
   ["its threads too", (box) => box.installReleased(), "addon addon"],
-  ["and gets back a thread store that is not the release's", (box) => box.install("0.36.10"), "addon original"],
+  [
+    "and gets back a thread store that is not the release's",
+    (box) => box.install("0.36.10"),
+    "addon original",
+  ],
 ])("an install is upgraded, %s", ([, install, answers]) => {
   const box = createSandbox();
   const root = install(box);

@@ -4,12 +4,19 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { asExtension } from "./as-extension.mjs";
 import { writeTree } from "./support/host.mjs";
-import { canBeRefusedWrites, createSandbox, NPM_INSTALL, snapshot, UNPRIVILEGED } from "./support/sandbox.mjs";
+import {
+  canBeRefusedWrites,
+  createSandbox,
+  NPM_INSTALL,
+  snapshot,
+  UNPRIVILEGED,
+} from "./support/sandbox.mjs";
 
 const HOST = "node_modules/@llblab/pi-telegram";
 
 /** The keeper of each install that is found, by its path. */
-const found = (box, options) => Object.fromEntries(box.status(options).installs.map((it) => [it.path, it.keeper]));
+const found = (box, options) =>
+  Object.fromEntries(box.status(options).installs.map((it) => [it.path, it.keeper]));
 const configure = (base, settings) => writeTree(base, { "settings.json": JSON.stringify(settings) });
 
 function link(target, path) {
@@ -28,9 +35,14 @@ test("what Pi and OMP installed is found, and a linked install counts once", () 
     join(box.home, ".omp/plugins", HOST),
   ].map((root) => box.install(undefined, root));
   configure(box.agent, { packages: ["npm:@some/bundle@1.2.3", "git:example.org/other"] });
-  writeTree(box.agent, { "git/example.org/other/package.json": '{"name":"other"}', "extensions/plain.ts": "" });
+  writeTree(box.agent, {
+    "git/example.org/other/package.json": '{"name":"other"}',
+    "extensions/plain.ts": "",
+  });
   link(roots[0], join(box.agent, "extensions/link"));
-  expect(found(box, { env: { PI_CODING_AGENT_DIR: "" } })).toEqual(Object.fromEntries(roots.map((root) => [root, "pi"])));
+  expect(found(box, { env: { PI_CODING_AGENT_DIR: "" } })).toEqual(
+    Object.fromEntries(roots.map((root) => [root, "pi"])),
+  );
 });
 
 test.for([
@@ -47,12 +59,15 @@ test.for([
   expect(found(box)).toEqual({ [root]: "user" });
 });
 
-test.for(["extensions/telegram", NPM_INSTALL])("a checkout that is linked in as %s is the user's", (place) => {
-  const box = createSandbox();
-  const root = box.install(undefined, join(box.home, "checkout"));
-  link(root, join(box.agent, place));
-  expect(found(box)).toEqual({ [root]: "user" });
-});
+test.for(["extensions/telegram", NPM_INSTALL])(
+  "a checkout that is linked in as %s is the user's",
+  (place) => {
+    const box = createSandbox();
+    const root = box.install(undefined, join(box.home, "checkout"));
+    link(root, join(box.agent, place));
+    expect(found(box)).toEqual({ [root]: "user" });
+  },
+);
 
 test("a relative path starts where Pi thinks the agent folder is, though that is a link", () => {
   const box = createSandbox();
@@ -92,7 +107,12 @@ describe("a project's .pi", () => {
     ["counts when Pi trusts a folder above", (project) => ({ [dirname(project)]: true }), {}, true],
     ["counts when Pi trusts all", () => ({}), { defaultProjectTrust: "always" }, true],
     ["is ignored without a decision", () => ({}), {}, false],
-    ["is ignored when Pi distrusts it", (project) => ({ [dirname(project)]: true, [project]: false }), {}, false],
+    [
+      "is ignored when Pi distrusts it",
+      (project) => ({ [dirname(project)]: true, [project]: false }),
+      {},
+      false,
+    ],
   ])("%s", ([, decisionsFor, settings, isFound]) => {
     const box = createSandbox();
     const cwd = join(box.home, "project");
@@ -104,7 +124,9 @@ describe("a project's .pi", () => {
 
   test("does not make the checkout around it an install", () => {
     const box = createSandbox();
-    const cwd = writeTree(box.install(undefined, join(box.home, "checkout")), { ".pi/extensions/tool.ts": "" });
+    const cwd = writeTree(box.install(undefined, join(box.home, "checkout")), {
+      ".pi/extensions/tool.ts": "",
+    });
     configure(box.agent, { defaultProjectTrust: "always" });
     expect(found(box, { cwd })).toEqual({});
   });
@@ -128,7 +150,10 @@ test("DIR selects one install anywhere, which is found until it is restored", ()
 test.for(["swap", "restore"])("%s says where it looked, or why DIR is wrong", (command) => {
   const box = createSandbox();
   expect(box.run([command])).toMatchObject({ status: 1, stderr: expect.stringContaining(box.agent) });
-  expect(box.run([command, "."])).toMatchObject({ status: 1, stderr: expect.stringContaining("is not a pi-telegram") });
+  expect(box.run([command, "."])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("is not a pi-telegram"),
+  });
 });
 
 describe("the search goes on past", () => {
@@ -137,16 +162,20 @@ describe("the search goes on past", () => {
     const root = box.install();
     link("self", join(box.agent, "extensions/self"));
     link("nowhere", join(box.agent, "extensions/dangling"));
-    for (const name of ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"]) link(".", join(box.agent, "git", name));
+    for (const name of ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"])
+      link(".", join(box.agent, "git", name));
     expect(found(box, { timeout: 20_000 })).toEqual({ [root]: "pi" });
   });
 
-  test.for(["{ torn", "null", '{"packages":5,"extensions":[null,{},"file://\\u0000/%"]}'])("the settings %s", (text) => {
-    const box = createSandbox();
-    const root = box.install();
-    writeTree(box.agent, { "settings.json": text });
-    expect(found(box)).toEqual({ [root]: "pi" });
-  });
+  test.for(["{ torn", "null", '{"packages":5,"extensions":[null,{},"file://\\u0000/%"]}'])(
+    "the settings %s",
+    (text) => {
+      const box = createSandbox();
+      const root = box.install();
+      writeTree(box.agent, { "settings.json": text });
+      expect(found(box)).toEqual({ [root]: "pi" });
+    },
+  );
 
   test.skipIf(!canBeRefusedWrites)("a folder that it may not read, and reports such an install", () => {
     const box = createSandbox();

@@ -25,7 +25,10 @@ function moveFromAnotherPlatform({ addon }) {
   const manifest = join(addon, "swap.json");
   const foreign = "pi-telegram-native.sunos-x64.node";
   fs.renameSync(binaryIn(addon), join(addon, foreign));
-  fs.writeFileSync(manifest, fs.readFileSync(manifest, "utf8").replace(/pi-telegram-native\.[\w-]+\.node/, foreign));
+  fs.writeFileSync(
+    manifest,
+    fs.readFileSync(manifest, "utf8").replace(/pi-telegram-native\.[\w-]+\.node/, foreign),
+  );
 }
 
 test.for([
@@ -52,7 +55,10 @@ test("a host that would be refused is found without a swap, and restore accepts 
   const box = createSandbox();
   writeTree(box.install(), { "lib/locks.ts": "export const nothingKnown = 1;\n" });
   const { problems, repairs } = doctor(box, "--fix");
-  expect({ problems, repairs }).toMatchObject({ problems: [{ kind: "install-refused", fixable: false }], repairs: [] });
+  expect({ problems, repairs }).toMatchObject({
+    problems: [{ kind: "install-refused", fixable: false }],
+    repairs: [],
+  });
   follow(box, problems[0]);
   expect(doctor(box).problems).toEqual([]);
 });
@@ -81,7 +87,9 @@ test("a linked lib/ is found, --fix puts the originals back, and a swap is refus
   const elsewhere = join(box.home, "elsewhere");
   fs.renameSync(join(root, "lib"), elsewhere);
   fs.symlinkSync(elsewhere, join(root, "lib"), "junction");
-  expect(doctor(box).problems).toMatchObject([{ kind: "install-unloadable", message: expect.stringContaining("is a link") }]);
+  expect(doctor(box).problems).toMatchObject([
+    { kind: "install-unloadable", message: expect.stringContaining("is a link") },
+  ]);
   expect(doctor(box, "--fix").problems).toEqual([]);
   expect(box.run(["swap"])).toMatchObject({ status: 1, stderr: expect.stringContaining("is a link") });
   expect(fs.readdirSync(elsewhere)).toEqual(["locks.ts", "paths.ts"]);
@@ -96,7 +104,9 @@ test("a volume that has become noexec is found, and --fix does not claim to mend
   box.run(["swap"]);
   expect(mount("-o", "remount,noexec")).toBe(true);
 
-  const problems = [{ kind: "install-unloadable", fixable: false, nextStep: expect.stringContaining("noexec") }];
+  const problems = [
+    { kind: "install-unloadable", fixable: false, nextStep: expect.stringContaining("noexec") },
+  ];
   expect(doctor(box, "--fix")).toMatchObject({ repairs: [], problems });
   expect(mount("-o", "remount,exec")).toBe(true);
   expect(doctor(box).problems).toEqual([]);

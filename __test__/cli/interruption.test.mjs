@@ -1,4 +1,5 @@
-import { rmSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { createSandbox, snapshot } from "./support/sandbox.mjs";
 
@@ -23,75 +24,92 @@ function createNoveltyCheck(root) {
   };
 }
 
-test.for(["swap", "restore"])(
-  "a %s killed at any step leaves a whole host, and restore cleans up",
-  (command) => {
-    const box = createSandbox();
-    const root = box.install();
-    const before = snapshot(root);
-    const seen = new Set();
-    const isNew = createNoveltyCheck(root);
-    for (const { status } of interruptions(
-      box,
-      command,
-      "SIGKILL",
-      () => command === "restore" && box.run(["swap"]),
-    )) {
-      expect(status).not.toBe(0);
-      if (isNew()) seen.add(box.load(root, "").answers);
-      expect(box.run(["restore"]).status).toBe(0);
-      expect(snapshot(root)).toEqual(before);
-    }
-    expect([...seen].toSorted()).toEqual(["addon addon", "original original"]);
-  },
-);
-
-test("a swap killed at any step is finished by the next one", () => {
-  const box = createSandbox();
-  const root = box.install("0.52.0");
-  box.run(["swap"]);
-  const swapped = snapshot(root);
-  const reinstall = () => {
+/** Returns a way to put the install back as it is now, which is quicker than another swap. */
+function saveState(box, root) {
+  const saved = join(box.home, "saved");
+  cpSync(root, saved, { recursive: true });
+  return () => {
     rmSync(root, { recursive: true });
-    box.install("0.52.0");
+    cpSync(saved, root, { recursive: true });
   };
+}
+
+test.for([
+  ["swap", "swap", () => {}],
+  ["restore", "restore", (box) => box.run(["swap"])],
+  [
+    "swap with a newer build",
+    "swap",
+    (box) => {
+      box.run(["swap"]);
+      appendFileSync(join(box.usePackageCopy(), "index.cjs"), "// the next build\n");
+    },
+  ],
+])("a %s killed at any step leaves a whole host, which either command tidies", ([, command, prepare]) => {
+  const box = createSandbox();
+  const root = box.install();
+  const before = snapshot(root);
+  prepare(box);
+  const seen = new Set();
   const isNew = createNoveltyCheck(root);
-  for (const _ of interruptions(box, "swap", "SIGKILL", reinstall)) {
-    if (!isNew()) continue;
-    expect(box.run(["swap"]).status).toBe(0);
-    expect(snapshot(root)).toEqual(swapped);
+  for (const { status } of interruptions(box, command, "SIGKILL", saveState(box, root))) {
+    expect(status).not.toBe(0);
+    if (isNew()) {
+      seen.add(box.load(root, "").answers);
+      if (command === "swap") {
+        const twin = join(box.home, "twin");
+        cpSync(root, twin, { recursive: true });
+        expect(box.run(["swap", twin]).status).toBe(0);
+        expect(box.load(twin).answers).toBe("addon addon");
+        rmSync(twin, { recursive: true });
+      }
+    }
+    expect(box.run(["restore"]).status).toBe(0);
+    expect(snapshot(root)).toEqual(before);
   }
+  expect([...seen].toSorted()).toEqual(["addon addon", "original original"]);
 });
 
 test("a swap whose write fails at any step takes back what it did", () => {
   const box = createSandbox();
   const root = box.install();
   const before = snapshot(root);
-  for (const { status, stderr } of interruptions(box, "swap", "ENOSPC")) {
-    expect(stderr).toContain("no space left");
+  for (const { status, stdout, stderr } of interruptions(box, "swap", "ENOSPC")) {
     // Past the switch only tidying is left, and the swap stands.
     if ("pi-telegram-native" in snapshot(root)) {
       expect(box.load(root).answers).toBe("addon addon");
       box.run(["restore"]);
-    } else expect(status).toBe(1);
+    } else expect([status, stdout + stderr]).toEqual([1, expect.stringContaining("no space left")]);
     expect(snapshot(root)).toEqual(before);
   }
 });
 
-test.skipIf(process.platform === "win32")("no command starts while another is at work", async () => {
+test.skipIf(process.platform === "win32")(
+  "commands wait for one that is at work, and all end well",
+  async () => {
+    const box = createSandbox();
+    const root = box.install();
+    const first = box.start(["swap"], { env: { INTERRUPT: "SIGSTOP 8" } });
+    await vi.waitFor(() => expect(first.output).toContain("interrupted"), 60_000);
+    const others = [box.start(["swap"]), box.start(["swap"])];
+
+    expect(box.status().installs[0].condition).toBe("interrupted");
+    first.kill("SIGCONT");
+    for (const child of [first, ...others]) expect(await child.closed).toEqual([0, null]);
+    for (const { output } of others) expect(output).toMatch(/^Already swapped/);
+    expect(box.load(root).answers).toBe("addon addon");
+  },
+);
+
+test("a work folder from another container is waited for until it is old", async () => {
   const box = createSandbox();
   const root = box.install();
-  const first = box.start(["swap"], { env: { INTERRUPT: "SIGSTOP 6" } });
-  await vi.waitFor(() => expect(first.output).toContain("interrupted"), 30_000);
-
-  expect(box.status().installs[0].condition).toBe("interrupted");
-  for (const command of ["swap", "restore"]) {
-    expect(box.run([command])).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining(`Process ${first.pid} `),
-    });
-  }
-  first.kill("SIGCONT");
-  expect(await first.closed).toEqual([0, null]);
-  expect(box.load(root).answers).toBe("addon addon");
+  const folder = join(root, ".pi-telegram-native.work.2147483647.elsewhere.abc");
+  mkdirSync(folder);
+  const restore = box.start(["restore"]);
+  box.run(["status"]);
+  expect(readdirSync(root)).toContain(".pi-telegram-native.work.2147483647.elsewhere.abc");
+  utimesSync(folder, 0, 0);
+  expect(await restore.closed).toEqual([0, null]);
+  expect(box.status().installs[0].condition).toBe("original");
 });

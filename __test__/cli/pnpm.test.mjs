@@ -16,7 +16,10 @@ function linkAsLive(box, root) {
 }
 
 const pnpmAdd = (box, version) =>
-  linkAsLive(box, box.install(version, join(box.agent, `npm/node_modules/.pnpm/@llblab+pi-telegram@${version}`, HOST)));
+  linkAsLive(
+    box,
+    box.install(version, join(box.agent, `npm/node_modules/.pnpm/@llblab+pi-telegram@${version}`, HOST)),
+  );
 
 test("after an update the live copy is judged, and the one left behind is not shown", () => {
   const box = createSandbox();
@@ -40,7 +43,9 @@ test("the files that an install shares with the store are never written", () => 
   const root = pnpmAdd(box, "0.51.0");
   const store = join(box.home, "store");
   fs.mkdirSync(store);
-  const files = fs.readdirSync(root, { recursive: true }).filter((name) => fs.statSync(join(root, name)).isFile());
+  const files = fs
+    .readdirSync(root, { recursive: true })
+    .filter((name) => fs.statSync(join(root, name)).isFile());
   for (const [index, file] of files.entries()) fs.linkSync(join(root, file), join(store, String(index)));
   const before = snapshot(store);
   for (const command of ["swap", "restore"]) {
@@ -57,7 +62,10 @@ test.for(["pnpm/store/v10/links/@llblab/pi-telegram/0.51.0/abc", "some/other/sto
     const before = snapshot(root);
     expect(asExtension(box).start()).toMatchObject([{ result: "refused", install: { keeper: "store" } }]);
     for (const args of [["swap"], ["swap", root]]) {
-      expect(box.run(args)).toMatchObject({ status: 1, stderr: expect.stringContaining("other projects share") });
+      expect(box.run(args)).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining("other projects share"),
+      });
     }
     expect(snapshot(root)).toEqual(before);
   },
@@ -66,5 +74,8 @@ test.for(["pnpm/store/v10/links/@llblab/pi-telegram/0.51.0/abc", "some/other/sto
 test("a folder of the global virtual store is refused when only DIR leads to it", () => {
   const box = createSandbox();
   const root = box.install(undefined, join(box.home, "store/v10/links/@llblab/pi-telegram/0.51.0/abc", HOST));
-  expect(box.run(["swap", root])).toMatchObject({ status: 1, stderr: expect.stringContaining("other projects share") });
+  expect(box.run(["swap", root])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("other projects share"),
+  });
 });

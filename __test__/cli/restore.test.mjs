@@ -4,9 +4,9 @@ import { describe, expect, test } from "vitest";
 import { binaryIn, canBeRefusedWrites, createSandbox, snapshot, UNPRIVILEGED } from "./support/sandbox.mjs";
 import { hostFiles, writeTree } from "./support/host.mjs";
 
-function swapped() {
+function swapped(install = "install") {
   const box = createSandbox();
-  const root = box.install();
+  const root = box[install]();
   const before = snapshot(root);
   expect(box.run(["swap"]).status).toBe(0);
   return { box, root, before, addon: join(root, "pi-telegram-native") };
@@ -24,9 +24,7 @@ describe.for([
     damage(addon);
     const { answers, stderr } = box.load(root, "");
     expect(answers).toBe("original original");
-    expect(stderr).toMatch(
-      /^pi-telegram-native: the addon did not load .* the original TypeScript is used.*\n$/,
-    );
+    expect(stderr).toMatch(/^pi-telegram-native: the addon did not load .* the original is used.*\n$/);
     expect(box.load(root, "off")).toMatchObject({ answers: "original original", stderr: "" });
     expect(box.load(root, "require")).toMatchObject({
       status: 1,
@@ -82,7 +80,7 @@ describe("after an update", () => {
   });
 
   test("that left one shim in place, the host runs wholly original", () => {
-    const { box, root, before } = swapped();
+    const { box, root, before } = swapped("installReleased");
     const { "lib/threads.ts": _, ...changed } = hostFiles("0.36.11");
     writeTree(root, changed);
     const { "lib/locks.ts": updated } = snapshot(root);
@@ -99,7 +97,7 @@ describe("after an update", () => {
   });
 
   test("that deleted a module, restore does not bring it back", () => {
-    const { box, root } = swapped();
+    const { box, root } = swapped("installReleased");
     rmSync(join(root, "lib/threads.ts"));
     box.run(["restore"]);
     expect(Object.keys(snapshot(root)).filter((name) => name.includes("threads"))).toEqual([]);
@@ -108,7 +106,7 @@ describe("after an update", () => {
 
 test.for(["swap", "restore"])("%s changes nothing when an original has been deleted", (command) => {
   const { box, root } = swapped();
-  rmSync(join(root, "lib/threads.unswapped.ts"));
+  rmSync(join(root, "lib/locks.unswapped.ts"));
   const before = snapshot(box.home);
   expect(conditionIn(box)).toBe("broken");
   expect(box.run([command])).toMatchObject({

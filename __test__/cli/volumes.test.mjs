@@ -7,7 +7,8 @@ import { describe, expect, test } from "vitest";
 import { asExtension } from "./as-extension.mjs";
 import { binaryIn, canBeRefusedWrites, createSandbox, snapshot, UNPRIVILEGED } from "./support/sandbox.mjs";
 
-const preload = (name) => `--require ${JSON.stringify(fileURLToPath(new URL(`volumes/${name}`, import.meta.url)))}`;
+const preload = (name) =>
+  `--require ${JSON.stringify(fileURLToPath(new URL(`volumes/${name}`, import.meta.url)))}`;
 
 test("a volume that refuses chmod is swapped and restored", () => {
   const box = createSandbox();
@@ -28,7 +29,13 @@ describe("while Pi has the binary loaded on Windows", () => {
     box.run(["swap"]);
     const { ino } = fs.statSync(binaryIn(join(root, "pi-telegram-native")), { bigint: true });
     const env = { NODE_OPTIONS: preload("loaded-binary.cjs"), LOADED_INODE: String(ino) };
-    return { box, root, before, env, leftovers: () => fs.readdirSync(root).filter((name) => name.startsWith(".")) };
+    return {
+      box,
+      root,
+      before,
+      env,
+      leftovers: () => fs.readdirSync(root).filter((name) => name.startsWith(".")),
+    };
   }
 
   test("restore completes, and the next command removes the binary", () => {
@@ -43,7 +50,10 @@ describe("while Pi has the binary loaded on Windows", () => {
   test("a second swap completes, and the next start of Pi removes the old binary", () => {
     const { box, root, env, leftovers } = swappedAndLoaded();
     fs.appendFileSync(join(box.usePackageCopy(), "index.cjs"), "// the next build\n");
-    expect(box.run(["swap"], { env })).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Swapped/) });
+    expect(box.run(["swap"], { env })).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/^Swapped/),
+    });
     expect(leftovers()).toHaveLength(1);
     expect(box.load(root).answers).toBe("addon addon");
     expect(asExtension(box).start()).toEqual([]);
@@ -58,7 +68,9 @@ describe.skipIf(!UNPRIVILEGED.uid || !canBeRefusedWrites)("root, in another user
     const extension = asExtension(box);
     spawnSync("chown", ["-R", `${UNPRIVILEGED.uid}:${UNPRIVILEGED.gid}`, box.home]);
     const ownedByRoot = () =>
-      fs.readdirSync(box.agent, { recursive: true }).filter((name) => fs.lstatSync(join(box.agent, name)).uid === 0);
+      fs
+        .readdirSync(box.agent, { recursive: true })
+        .filter((name) => fs.lstatSync(join(box.agent, name)).uid === 0);
     return { box, root, extension, ownedByRoot };
   }
 
@@ -92,15 +104,18 @@ describe.skipIf(!UNPRIVILEGED.uid || !canBeRefusedWrites)("root, in another user
   });
 });
 
-test.skipIf(process.platform === "win32")("whoever can read the host can read a swap made under a strict umask", () => {
-  const box = createSandbox();
-  const root = box.install();
-  const umask = process.umask(0o077);
-  box.run(["swap"]);
-  process.umask(umask);
-  const modeOf = (...names) => fs.statSync(join(root, ...names)).mode;
-  expect(modeOf("pi-telegram-native")).toBe(modeOf("lib"));
-  for (const file of ["pi-telegram-native/swap.json", "pi-telegram-native/index.cjs", "lib/locks.ts"]) {
-    expect(modeOf(file)).toBe(modeOf("package.json"));
-  }
-});
+test.skipIf(process.platform === "win32")(
+  "whoever can read the host can read a swap made under a strict umask",
+  () => {
+    const box = createSandbox();
+    const root = box.install();
+    const umask = process.umask(0o077);
+    box.run(["swap"]);
+    process.umask(umask);
+    const modeOf = (...names) => fs.statSync(join(root, ...names)).mode;
+    expect(modeOf("pi-telegram-native")).toBe(modeOf("lib"));
+    for (const file of ["pi-telegram-native/swap.json", "pi-telegram-native/index.cjs", "lib/locks.ts"]) {
+      expect(modeOf(file)).toBe(modeOf("package.json"));
+    }
+  },
+);
