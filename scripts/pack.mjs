@@ -8,7 +8,7 @@ import { tripleOf } from "./build/addon.mjs";
 import { binaryName, currentPlatform } from "./build/platform.mjs";
 import { fromCaller, fromRoot, npm } from "./build/project.mjs";
 import { mainManifest, platformManifest, PLATFORMS } from "./pack/manifests.mjs";
-import { thirdPartyNotices } from "./pack/notices.mjs";
+import { noticesOfBundles, noticesOfCrates } from "./pack/notices.mjs";
 
 const { positionals, values } = parseArgs({
   allowPositionals: true,
@@ -45,6 +45,7 @@ pack(main, (folder) => {
   const filter = (/** @type {string} */ path) => existsSync(path) && !path.endsWith(".node");
   for (const name of [...main.files, "README.md"])
     cpSync(fromRoot(name), join(folder, name), { recursive: true, filter });
+  writeFileSync(join(folder, "dist", "THIRD-PARTY-NOTICES"), noticesOfBundles());
 });
 
 for (const platform of platforms) {
@@ -55,6 +56,6 @@ for (const platform of platforms) {
       join(folder, "README.md"),
       `${manifest.description}. Install \`${main.name}\`, which picks it.\n`,
     );
-    writeFileSync(join(folder, "THIRD-PARTY-NOTICES"), thirdPartyNotices(tripleOf(platform)));
+    writeFileSync(join(folder, "THIRD-PARTY-NOTICES"), noticesOfCrates(tripleOf(platform)));
   });
 }

@@ -1,4 +1,4 @@
-// The licences of the crates in a binary ask that their notices go with it.
+// The licences of the libraries in a binary or a bundle ask that their notices go with it.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -10,9 +10,11 @@ import { fromRoot } from "../build/project.mjs";
 const cargo = (...args) =>
   execFileSync("cargo", [...args, "--locked"], { cwd: fromRoot(), encoding: "utf8", maxBuffer: 2 ** 28 });
 
-/** @param {Crate} crate */
-function noticeOf({ name, version, license, authors, manifest_path }) {
-  const folder = dirname(manifest_path);
+/**
+ * @param {{ name: string, version: string, license: string, authors?: string[] }} library
+ * @param {string} folder
+ */
+function noticeOf({ name, version, license, authors = [] }, folder) {
   const texts = readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile() && /^(licen[cs]e|copying|copyright|notice)/i.test(entry.name))
     .map((entry) => readFileSync(join(folder, entry.name), "utf8").trim());
@@ -20,13 +22,27 @@ function noticeOf({ name, version, license, authors, manifest_path }) {
 }
 
 /** @param {string} triple */
-export function thirdPartyNotices(triple) {
+export function noticesOfCrates(triple) {
   const tree = cargo("tree", "--edges=normal,no-proc-macro", "--prefix=none", `--target=${triple}`);
   const linked = new Set(tree.split("\n").map((line) => line.split(" ", 2).join(" ")));
   /** @type {Crate[]} */
   const crates = JSON.parse(cargo("metadata", "--format-version=1", `--filter-platform=${triple}`)).packages;
   const notices = crates
     .filter(({ name, version, source }) => source && linked.has(`${name} v${version}`))
-    .map(noticeOf);
+    .map((crate) => noticeOf(crate, dirname(crate.manifest_path)));
+  return `${notices.join("\n\n")}\n`;
+}
+
+/** esbuild heads each module of a bundle with a comment that gives its path. */
+export function noticesOfBundles() {
+  const names = readdirSync(fromRoot("dist"))
+    .filter((file) => file.endsWith(".cjs"))
+    .map((file) => readFileSync(fromRoot("dist", file), "utf8"))
+    .flatMap((bundle) => [...bundle.matchAll(/^\/\/ \S*node_modules\/((?:@[^/]+\/)?[^/]+)/gm)])
+    .map(([, name = ""]) => name);
+  const notices = [...new Set(names)].map((name) => {
+    const folder = fromRoot("node_modules", name);
+    return noticeOf(JSON.parse(readFileSync(join(folder, "package.json"), "utf8")), folder);
+  });
   return `${notices.join("\n\n")}\n`;
 }
