@@ -76,6 +76,8 @@ export async function buildBundles() {
       index: ENTRY_SOURCES.index,
       cli: fromRoot("js", "cli", "main.ts"),
       judge: fromRoot("js", "cli", "swap", "judge", "main.ts"),
+      extension: fromRoot("js", "extension", "index.ts"),
+      task: fromRoot("js", "extension", "task-main.ts"),
     },
     outdir: fromRoot("dist"),
     outExtension: { ".js": ".cjs" },

@@ -1,14 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { findBun } from "../pi/bun.mjs";
 import { createMachine } from "../pi/machine.mjs";
 
 let bun;
 
-// Fetched into npm's cache when first needed: as a dependency it would slow the set-up of every clone.
 beforeAll(() => {
-  const args = ["exec", "--yes", "--package=bun@1.5.0", "--", "bun", "--print", "process.execPath"];
-  bun = execFileSync("npm", args, { encoding: "utf8", shell: process.platform === "win32" }).trim();
+  bun = findBun();
 });
 
 test("Bun's own loader imports the swapped modules, and gets the addon's functions", async () => {
