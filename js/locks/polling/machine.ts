@@ -2,14 +2,13 @@
  * The polling state machine. It keeps one rule: once calls settle, the host polls exactly while the
  * lease is held and watched.
  *
- *     idle, suspended ── lead ──▶ starting ──▶ leading
+ *     lead ─────▶ starting ──▶ leading
+ *                 starting ── fails ──▶ stopping ──▶ idle
+ *                 starting, leading ── lease lost, conflict ──▶ standing-down ──▶ idle
+ *     suspend ──▶ suspending ──▶ stopping ──▶ idle ──▶ suspended
  *
- *     starting          ── fails ──────────────────▶ stopping ──▶ idle
- *     starting, leading ── lease lost, conflict ───▶ standing-down ──▶ idle
- *     any other state   ── suspend ──▶ suspending ─▶ stopping ──▶ idle ──▶ suspended
- *
- * `lead` and `suspend` interrupt every state but `standing-down`, which they wait for. Every state is
- * left through `#enter`, so the watcher runs in `starting` and `leading` and in no other.
+ * `lead` and `suspend` interrupt any state but `standing-down`, which is waited out. Every state
+ * is left through `#enter`, so the watcher runs in `starting` and `leading` and in no other.
  *
  * The host's `startPolling` and `stopPolling` cannot be cancelled, so one may end after the machine has
  * moved on. A late start is undone by `#undoStartUp`, and a late stop by `#startAgain`.
