@@ -2,13 +2,13 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createSandbox } from "./support/sandbox.mjs";
+import { createUnjudgedSandbox } from "./unjudged.mjs";
 
 const RELOAD = /\/reload[^]*keeps its Telegram topic[^]*disconnects a named profile[^]*\/telegram-connect/;
 const COST = /Quitting Pi deletes its Telegram topic.*threads\.automaticCleanup/;
 
 test("a host that runs from TypeScript needs only /reload, after a swap and after a restore", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   box.installReleased();
   for (const command of ["swap", "restore"]) {
     const { stdout } = box.run([command]);
@@ -19,7 +19,7 @@ test("a host that runs from TypeScript needs only /reload, after a swap and afte
 });
 
 test("a compiled host needs the Pi package or a new start, and is told what quitting costs", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   box.install();
   const { stdout } = box.run(["swap"]);
   expect(stdout).toMatch(RELOAD);
@@ -29,7 +29,7 @@ test("a compiled host needs the Pi package or a new start, and is told what quit
 test.for([[[]], [["restore"]]])(
   "an upgraded addon, after %j, needs a new start and is told its cost",
   ([between]) => {
-    const box = createSandbox();
+    const box = createUnjudgedSandbox();
     box.installReleased();
     for (const command of ["swap", ...between]) box.run([command]);
     appendFileSync(join(box.usePackageCopy(), "index.cjs"), "// the next build\n");

@@ -5,10 +5,10 @@ import { expect, test } from "vitest";
 import { asExtension } from "./as-extension.mjs";
 import { writeTree } from "./support/host.mjs";
 import { createSandbox, snapshot } from "./support/sandbox.mjs";
+import { createUnjudgedSandbox } from "./unjudged.mjs";
 
-function withHost(root) {
-  const box = createSandbox();
-  return { box, root: box.install(undefined, root?.(box)), pi: asExtension(box) };
+function withHost(box = createUnjudgedSandbox(), root = undefined) {
+  return { box, root: box.install(undefined, root), pi: asExtension(box) };
 }
 
 function update(box, root) {
@@ -45,7 +45,8 @@ test("a restore holds, through an update, until the user swaps", () => {
 });
 
 test("a checkout is left alone until the user has swapped it", () => {
-  const { box, root, pi } = withHost((it) => join(it.home, "checkout"));
+  const box = createUnjudgedSandbox();
+  const { root, pi } = withHost(box, join(box.home, "checkout"));
   writeTree(box.agent, { "settings.json": JSON.stringify({ packages: [root] }) });
   expect(pi.start()).toBe("idle");
   box.run(["swap"]);
@@ -54,7 +55,7 @@ test("a checkout is left alone until the user has swapped it", () => {
 });
 
 test("a refusal stands until the host or the addon changes", () => {
-  const { box, root, pi } = withHost();
+  const { box, root, pi } = withHost(createSandbox());
   writeTree(root, { "lib/locks.ts": "export const nothingKnown = 1;\n" });
   const [{ result, reason, isRepeat }] = pi.start();
   expect([result, isRepeat]).toEqual(["refused", undefined]);
@@ -80,7 +81,7 @@ test("a failure is tried again at each start, and is news only once", () => {
 });
 
 test("of several Pi processes that start at once, one swaps and none fails", async () => {
-  const { box, root, pi } = withHost();
+  const { box, root, pi } = withHost(createSandbox());
   const before = snapshot(root);
   const starts = await Promise.all(Array.from({ length: 6 }, pi.startAsync));
   const results = starts

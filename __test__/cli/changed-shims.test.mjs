@@ -3,10 +3,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeTree } from "./support/host.mjs";
-import { createSandbox, snapshot } from "./support/sandbox.mjs";
+import { snapshot } from "./support/sandbox.mjs";
+import { createUnjudgedSandbox } from "./unjudged.mjs";
 
 function swapped() {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = box.install();
   const before = snapshot(root);
   expect(box.run(["swap"]).status).toBe(0);

@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { writeTree } from "./support/host.mjs";
 import { binaryIn, createSandbox, snapshot } from "./support/sandbox.mjs";
+import { createUnjudgedSandbox } from "./unjudged.mjs";
 
 const doctor = (box, ...flags) => JSON.parse(box.run(["doctor", "--json", ...flags]).stdout);
 
 function swapped() {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = box.install();
   expect(box.run(["swap"]).status).toBe(0);
   return { box, root, addon: join(root, "pi-telegram-native") };
@@ -64,7 +65,7 @@ test("a host that would be refused is found without a swap, and restore accepts 
 });
 
 test("an install that nobody swapped is no problem, and --fix leaves it alone", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = box.install();
   const before = snapshot(box.home);
   const checked = expect.arrayContaining([`pi-telegram 0.51.0 in ${root}: original`]);
@@ -96,7 +97,7 @@ test("a linked lib/ is found, --fix puts the originals back, and a swap is refus
 });
 
 test("a volume that has become noexec is found, and --fix does not claim to mend it", ({ skip }) => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const mount = (...args) => spawnSync("mount", [...args, box.agent]).status === 0;
   skip(process.platform !== "linux" || !mount("-t", "tmpfs", "tmpfs"), "Mounting needs root on Linux");
   onTestFinished(() => spawnSync("umount", [box.agent]));

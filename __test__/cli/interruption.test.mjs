@@ -1,7 +1,8 @@
 import { appendFileSync, cpSync, mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { createSandbox, snapshot } from "./support/sandbox.mjs";
+import { snapshot } from "./support/sandbox.mjs";
+import { createUnjudgedSandbox } from "./unjudged.mjs";
 
 vi.setConfig({ testTimeout: 300_000 });
 
@@ -46,7 +47,7 @@ test.for([
     },
   ],
 ])("a %s killed at any step leaves a whole host, which either command tidies", ([, command, prepare]) => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = box.install();
   const before = snapshot(root);
   prepare(box);
@@ -71,7 +72,7 @@ test.for([
 });
 
 test("a swap whose write fails at any step takes back what it did", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = box.install();
   const before = snapshot(root);
   for (const { status, stdout, stderr } of interruptions(box, "swap", "ENOSPC")) {
@@ -87,7 +88,7 @@ test("a swap whose write fails at any step takes back what it did", () => {
 test.skipIf(process.platform === "win32")(
   "commands wait for one that is at work, and all end well",
   async () => {
-    const box = createSandbox();
+    const box = createUnjudgedSandbox();
     const root = box.install();
     const first = box.start(["swap"], { env: { INTERRUPT: "SIGSTOP 8" } });
     await vi.waitFor(() => expect(first.output).toContain("interrupted"), 60_000);
@@ -102,7 +103,7 @@ test.skipIf(process.platform === "win32")(
 );
 
 test("a work folder from another container is waited for until it is old", async () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = box.install();
   const folder = join(root, ".pi-telegram-native.work.2147483647.elsewhere.abc");
   mkdirSync(folder);

@@ -3,7 +3,8 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { asExtension } from "./as-extension.mjs";
-import { createSandbox, NPM_INSTALL, snapshot } from "./support/sandbox.mjs";
+import { NPM_INSTALL, snapshot } from "./support/sandbox.mjs";
+import { createUnjudgedSandbox } from "./unjudged.mjs";
 
 const HOST = "node_modules/@llblab/pi-telegram";
 
@@ -22,7 +23,7 @@ const pnpmAdd = (box, version) =>
   );
 
 test("after an update the live copy is judged, and the one left behind is not shown", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   pnpmAdd(box, "0.51.0");
   box.run(["swap"]);
   const live = pnpmAdd(box, "0.51.1");
@@ -32,14 +33,14 @@ test("after an update the live copy is judged, and the one left behind is not sh
 });
 
 test("a restore holds through an update", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   box.run(["restore", pnpmAdd(box, "0.51.0")]);
   pnpmAdd(box, "0.51.1");
   expect(asExtension(box).start()).toBe("idle");
 });
 
 test("the files that an install shares with the store are never written", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = pnpmAdd(box, "0.51.0");
   const store = join(box.home, "store");
   fs.mkdirSync(store);
@@ -57,7 +58,7 @@ test("the files that an install shares with the store are never written", () => 
 test.for(["pnpm/store/v10/links/@llblab/pi-telegram/0.51.0/abc", "some/other/store"])(
   "an install that is linked to %s is refused",
   (folder) => {
-    const box = createSandbox();
+    const box = createUnjudgedSandbox();
     const root = linkAsLive(box, box.install(undefined, join(box.home, folder, HOST)));
     const before = snapshot(root);
     expect(asExtension(box).start()).toMatchObject([{ result: "refused", install: { keeper: "store" } }]);
@@ -72,7 +73,7 @@ test.for(["pnpm/store/v10/links/@llblab/pi-telegram/0.51.0/abc", "some/other/sto
 );
 
 test("a folder of the global virtual store is refused when only DIR leads to it", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = box.install(undefined, join(box.home, "store/v10/links/@llblab/pi-telegram/0.51.0/abc", HOST));
   expect(box.run(["swap", root])).toMatchObject({
     status: 1,

@@ -1,7 +1,8 @@
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { binaryIn, createSandbox, snapshot } from "./support/sandbox.mjs";
+import { binaryIn, snapshot } from "./support/sandbox.mjs";
+import { createUnjudgedSandbox } from "./unjudged.mjs";
 
 test.for([
   ["swap", "--dry-run"],
@@ -9,7 +10,7 @@ test.for([
   ["status", "--watch"],
   ["doctor", "--fix"],
 ])("%s has help, even with a broken binary", ([command, flag]) => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   truncateSync(binaryIn(box.usePackageCopy()), 20_000);
   expect(box.run(["--help"]).stdout).toContain(`  ${command} `);
   const usage = new RegExp(`^Usage: pi-telegram-native ${command} [^]*${flag}`);
@@ -18,7 +19,7 @@ test.for([
 
 test("--version is the package's", () => {
   const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
-  expect(createSandbox().run(["--version"]).stdout).toBe(`${version}\n`);
+  expect(createUnjudgedSandbox().run(["--version"]).stdout).toBe(`${version}\n`);
 });
 
 test.for([
@@ -29,7 +30,7 @@ test.for([
   [["swap", "my", "folder"], "one folder at most"],
   [["swap", ""], "DIR is empty"],
 ])("%j is a usage error and does nothing", ([args, message]) => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   box.install();
   const before = snapshot(box.home);
   expect(box.run(args)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
@@ -37,7 +38,7 @@ test.for([
 });
 
 test.skipIf(process.platform === "win32")("control characters in a path do not reach the terminal", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = box.install("0.36.10", join(box.home, "a\u001b[2J\u009b\nb\u202e"));
   for (const args of [
     ["swap", root],

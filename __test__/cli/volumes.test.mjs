@@ -6,12 +6,13 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { asExtension } from "./as-extension.mjs";
 import { binaryIn, canBeRefusedWrites, createSandbox, snapshot, UNPRIVILEGED } from "./support/sandbox.mjs";
+import { createUnjudgedSandbox } from "./unjudged.mjs";
 
 const preload = (name) =>
   `--require ${JSON.stringify(fileURLToPath(new URL(`volumes/${name}`, import.meta.url)))}`;
 
 test("a volume that refuses chmod is swapped and restored", () => {
-  const box = createSandbox();
+  const box = createUnjudgedSandbox();
   const root = box.install();
   const before = snapshot(root);
   const env = { NODE_OPTIONS: preload("no-modes.cjs") };
@@ -23,7 +24,7 @@ test("a volume that refuses chmod is swapped and restored", () => {
 
 describe("while Pi has the binary loaded on Windows", () => {
   function swappedAndLoaded() {
-    const box = createSandbox();
+    const box = createUnjudgedSandbox();
     const root = box.install();
     const before = snapshot(root);
     box.run(["swap"]);
@@ -107,7 +108,7 @@ describe.skipIf(!UNPRIVILEGED.uid || !canBeRefusedWrites)("root, in another user
 test.skipIf(process.platform === "win32")(
   "whoever can read the host can read a swap made under a strict umask",
   () => {
-    const box = createSandbox();
+    const box = createUnjudgedSandbox();
     const root = box.install();
     const umask = process.umask(0o077);
     box.run(["swap"]);
