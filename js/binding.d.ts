@@ -103,6 +103,11 @@ export declare function birthIdentity(createError: CreateError, pid: number): st
 
 export type Boundary = 'before-write' | 'after-write-before-rename' | 'after-rename'
 
+export interface CopyReport {
+  path: string
+  ageMs: number
+}
+
 /** Builds the error to throw. Only JavaScript has the classes, and a host may bring its own. */
 export type CreateError = (arg0: Failure, arg1: Array<unknown>) => unknown
 
@@ -146,6 +151,8 @@ export interface Finding {
   kind: string
   path: string
   message: string
+  /** The last good copy of a file that Pi cannot use. */
+  copy?: CopyReport
   step: NextStep
 }
 
@@ -348,6 +355,8 @@ export interface StoreReport {
   layout: StoreLayout
   folder: string
   files: Array<string>
+  /** Copies from before a file was last reset, deleted or changed across a reboot. */
+  earlierCopies: Array<CopyReport>
   profiles: Array<ProfileReport>
 }
 
@@ -362,8 +371,8 @@ export interface ThreadReport {
   name?: string
   /** The record's own, or `dormant` for a Workspace's thread that no Pi is in. */
   status: string
-  chatId?: number
-  threadId?: number
+  chatId: number
+  threadId: number
   owner: string
   /** Whether the Pi that was last in the thread still runs. Absent when the record names no process. */
   ownerAlive?: boolean

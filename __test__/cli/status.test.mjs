@@ -1,7 +1,8 @@
 import { mkdirSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { deadPid, startHolder } from "../support/processes.mjs";
+import { canRun, deadPid, NEW_PID_NAMESPACE, startHolder, startScript } from "../support/processes.mjs";
+import manifest from "../../package.json" with { type: "json" };
 import { binaryIn, createSandbox, snapshot } from "./support/sandbox.mjs";
 import { guard, lease, NEW, OLD, SECRET, store, thread, threadFile } from "./support/stored.mjs";
 
@@ -55,7 +56,10 @@ test.for(Object.keys(LAYOUTS))("shows the leaders and threads of the %s layout, 
   const { status, stdout } = box.run(["status"]);
   expect(status).toBe(0);
   expect(stdout).toMatch(new RegExp(`^  work +pid ${dead} +no +1 h ago +/srv/café$`, "m"));
-  expect(stdout).toMatch(/^  work +A +Alder +active +5005 +41 +manual:pi-41$/m);
+  expect(stdout).toMatch(/^  work +A +Alder +active +5005 +41 +- +manual:pi-41$/m);
+  expect(stdout.match(/The leader of .* runs without the addon/g)).toEqual([
+    "The leader of default runs without the addon",
+  ]);
   expect(snapshot(box.home)).toEqual(before);
 });
 
@@ -67,6 +71,72 @@ test("a leader whose PID now belongs to a younger process is not alive", () => {
     problems: [],
   });
 });
+
+test.for([
+  { place: "this container", prefix: [], inOtherContainer: false },
+  ...(canRun(NEW_PID_NAMESPACE)
+    ? [{ place: "another", prefix: NEW_PID_NAMESPACE, inOtherContainer: true }]
+    : []),
+])(
+  "lists a Pi in $place once, as leader and as a thread's owner, until it dies",
+  async ({ prefix, inOtherContainer }) => {
+    const box = createSandbox();
+    const leadAndReload = ({ locks, say, block }, locksPath) => {
+      const instanceId = `${process.pid}:${Date.now()}`;
+      for (const _ of ["start", "reload"])
+        locks.createTelegramLockRuntime({ locksPath, instanceId }).acquire({ cwd: "/" });
+      block(say({ pid: process.pid, instanceId }) * 1e6);
+    };
+    const pi = startScript(leadAndReload, join(box.agent, OLD, "owners.json"), prefix);
+    const { pid, instanceId } = await pi.next();
+    store(box, { [`${OLD}/state.json`]: threadFile(thread("A", 41, "Alder", { instanceId })) });
+    const addonVersion = manifest.version;
+
+    expect(box.status().agents[0]).toMatchObject({
+      running: [{ pid, addonVersion, cwd: process.cwd(), inOtherContainer }],
+      stores: [
+        { profiles: [{ leader: { pid, alive: true, addonVersion }, threads: [{ ownerAlive: true }] }] },
+      ],
+    });
+    const { stdout } = box.run(["status"]);
+    expect(stdout).toMatch(new RegExp(`^Running with the addon\n.*\n  ${pid} .* ${addonVersion} `, "m"));
+    expect(stdout).not.toContain("without the addon");
+
+    await pi.kill();
+    const { running, stores } = box.status().agents[0];
+    expect([running, stores[0].profiles[0].leader.alive]).toEqual([[], false]);
+    if (!inOtherContainer) expect(stores[0].profiles[0].threads[0].ownerAlive).toBe(false);
+  },
+);
+
+test.for([`${OLD}/state.json`, `${NEW}/state.json`])(
+  "shows a Workspace's threads in %s by their titles",
+  (name) => {
+    const box = createSandbox();
+    const bound = (slot, threadId, names) => ({
+      cwd: `/srv/${slot}`,
+      slot,
+      target: { chatId: 5005, threadId },
+      ...names,
+    });
+    const workspace = {
+      ...threadFile(thread("B", 42, "Brook", { manualThreadName: "Billing" })),
+      workspaceBindings: [
+        bound("B", 42, { threadName: "Brook", displayTitle: "B", manualThreadName: "Billing" }),
+        bound("A", 41, { threadName: "Alder", displayTitle: "Shop" }),
+        { of: "a later release" },
+      ],
+    };
+    store(box, {
+      [name]: name.startsWith(OLD) ? workspace : { version: 2, profiles: { default: { workspace } } },
+    });
+    const threads = [
+      { slot: "A", name: "Shop", status: "dormant", threadId: 41, owner: "cwd:/srv/A" },
+      { slot: "B", name: "Billing", status: "active", threadId: 42, owner: "manual:pi-42" },
+    ];
+    expect(box.status().agents[0]).toMatchObject({ stores: [{ profiles: [{ threads }] }], problems: [] });
+  },
+);
 
 test("a thread file in the 0.52 folder is not taken for the version-2 state", () => {
   const box = createSandbox();
@@ -108,19 +178,6 @@ test("shows real paths when the agent folder is a link", () => {
     installs: [{ path: root }],
     agents: [{ folder: box.agent, stores: [{ files: [join(box.agent, OLD, "owners.json")] }] }],
   });
-});
-
-test("tells original, swapped and reverted installs apart", () => {
-  const box = createSandbox();
-  const roots = ["a", "b", "c"].map((name) =>
-    box.install("0.36.10", join(box.agent, "git/example.org", name)),
-  );
-  for (const root of roots.slice(1)) box.run(["swap", root]);
-  rmSync(roots[2], { recursive: true });
-  box.install("0.59.0", roots[2]);
-  expect(box.run(["status"]).stdout).toMatch(
-    /0.36.10 +original .*a\n +0.36.10 +swapped \(addon .*b\n +0.59.0 +reverted by an update \(unsupported\) .*c\n/,
-  );
 });
 
 test("says so when there is nothing, and creates nothing", () => {

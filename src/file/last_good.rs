@@ -51,7 +51,6 @@ impl Kept {
 }
 
 /// What `doctor` can offer for the file at `path`: its last-good copy, or failing that the one set aside.
-#[allow(dead_code)]
 pub fn on_offer(path: &Path) -> Result<Option<Kept>> {
     let Some(copies) = LastGood::of(&resolve_link(path)?) else { return Ok(None) };
     match copies.newest()? {

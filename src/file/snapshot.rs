@@ -34,7 +34,6 @@ impl<D: Document> Snapshot<D> {
     }
 
     /// Reads a file for a report. Unlike [`super::CachedFile::read`], this never renews its last-good copy.
-    #[allow(dead_code)]
     pub fn look_at(path: &Path) -> Result<Arc<Self>> {
         match calls::if_present(with_one_name::<D, _>(path, || read(path, D::ACCESS, MAX_BYTES)))? {
             Some(contents) => Self::of(contents, path, None),

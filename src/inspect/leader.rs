@@ -5,7 +5,7 @@ use std::path::Path;
 use super::problem::{Culprit, Fault};
 use super::report::{LeaderReport, RunningReport};
 use crate::guard::owner::{Verdict, judge_by_pid};
-use crate::json::{JsString, Json};
+use crate::json::{self, JsString};
 use crate::lease::standing::has_lapsed;
 use crate::lease_entry::Entry;
 use crate::running::{Record, Roster, Trace};
@@ -38,9 +38,10 @@ impl Leader {
     }
 
     /// Whether it is alive, and began the term with this epoch. No epoch matches any term.
-    pub fn is_in_term(&self, epoch: &Json) -> bool {
+    pub fn is_in_term(&self, epoch: &Option<impl serde::Serialize>) -> bool {
         self.is_alive
-            && (epoch.is_undefined() || crate::json::from_value(epoch).ok() == *self.entry.leader_epoch)
+            && (epoch.is_none()
+                || json::to_value(epoch).ok() == json::to_value(&self.entry.leader_epoch).ok())
     }
 
     /// A dead leader is no fault: a clean quit leaves its entry, and the next Pi takes over.
@@ -77,7 +78,12 @@ pub fn describe_process(Record { holder, addon_version, cwd, .. }: Record) -> Ru
 }
 
 /// Whether the process that made this instance still runs. The answer is only shown, so the clock is trusted.
-pub fn is_instance_alive(instance_id: &JsString) -> Option<bool> {
+pub fn is_instance_alive(instance_id: &JsString, running: &[Record]) -> Option<bool> {
     let Trace { pid, at_ms } = Trace::of_instance(instance_id)?;
-    Some(judge_by_pid(pid, at_ms) == Verdict::Alive)
+    let is_in_another_container = |record: &Record| {
+        record.holder.pid == pid
+            && !record.holder.shares_our_pids()
+            && record.started_at_ms.is_some_and(|it| it <= at_ms + 1.0)
+    };
+    Some(running.iter().any(is_in_another_container) || judge_by_pid(pid, at_ms) == Verdict::Alive)
 }

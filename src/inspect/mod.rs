@@ -2,7 +2,9 @@
 //!
 //! A report is built member by member and never quotes a file, so no secret can get into one.
 
+mod advice;
 mod cutover;
+mod files;
 mod guards;
 mod leader;
 mod problem;
@@ -115,12 +117,17 @@ impl Inspection {
         }
     }
 
-    /// Whatever else goes wrong in a place that the user is locked out of is the same problem.
     fn report(&mut self, path: &Path, fault: Fault) {
-        let explains =
-            |known: &Problem| matches!(known.fault, Fault::LockedOut { .. }) && path.starts_with(&known.path);
+        self.add_problem(Problem::new(path, fault));
+    }
+
+    /// Whatever else goes wrong in a place that the user is locked out of is the same problem.
+    fn add_problem(&mut self, problem: Problem) {
+        let explains = |known: &Problem| {
+            matches!(known.fault, Fault::LockedOut { .. }) && problem.path.starts_with(&known.path)
+        };
         if !self.problems.iter().any(explains) {
-            self.problems.push(Problem { path: path.to_owned(), fault });
+            self.problems.push(problem);
         }
     }
 }

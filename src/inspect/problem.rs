@@ -1,17 +1,19 @@
-//! Each thing that can be wrong, in plain words and with one next step.
-//!
-//! By default pi-telegram deletes a Pi's topic when that Pi quits, and a new leader deletes the topic of the
-//! one before it. So no step here quits a Pi or changes the leader without saying what that costs.
+//! Each thing that can be wrong, in plain words.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::report::{Finding, NextStep};
+use super::files::Kind;
+use super::report::{CopyReport, Finding, NextStep};
 use super::text_of;
 use crate::error::Error;
+use crate::json::JsString;
 
 pub struct Problem {
     pub path: PathBuf,
     pub fault: Fault,
+    pub copy: Option<CopyReport>,
+    /// Whether only pi-telegram's kernel lease may lock the file, so that no repair of ours can write it.
+    pub is_past_cutover: bool,
 }
 
 /// A live process that holds the others up.
@@ -32,55 +34,28 @@ pub enum Fault {
     FutureHeartbeat {
         pid: f64,
     },
-    DamagedOwners,
-    DamagedThreads,
+    /// The file is not JSON, so nobody can be using it.
+    Damaged(Kind),
+    /// The addon reads the last-good copy in its place.
+    RuinedByPowerCut(Kind),
+    /// The file is JSON in a wrong shape. Parts of it may be newer than any copy.
+    Malformed(Kind, Error),
     PartlyReadThreads,
     /// A request for a topic whose answer never came. Its owner may not ask again while it is on file.
     CutOffProvision {
-        id: String,
-        owner: String,
+        id: JsString,
+        owner: JsString,
         is_in_thread_file: bool,
     },
     NewerFile {
         version: f64,
     },
-    /// The version-2 state is not JSON, so no profile can be using it.
-    DamagedState {
-        is_past_cutover: bool,
-    },
-    /// The version-2 state is JSON in a wrong shape. Some profile may still be using its part.
-    MalformedState,
+    WrongEncoding,
     LockedOut {
         user: u32,
     },
+    NotPrivate,
     Unreadable(Error),
-}
-
-const FORGETS_TOPICS: &str = "Pi then forgets its topics and makes new ones. The old ones stay in Telegram.";
-const RECONNECT: &str = "If the bot is silent afterwards, run /telegram-connect in the Pi that led. Another Pi \
-    that leads in its place can delete its topic.";
-
-fn fix() -> NextStep {
-    NextStep::Fix { note: None }
-}
-
-fn fix_and(note: impl Into<String>) -> NextStep {
-    NextStep::Fix { note: Some(note.into()) }
-}
-
-fn manual(text: impl Into<String>) -> NextStep {
-    NextStep::Manual { text: text.into() }
-}
-
-fn resume(Culprit { pid, is_nearby }: &Culprit) -> NextStep {
-    let how = if !is_nearby {
-        format!("It is in another container. Unpause that, or in there run: kill -CONT {pid}")
-    } else if cfg!(windows) {
-        "Press Esc in its window, where selected text pauses it".to_owned()
-    } else {
-        format!("Resume it with fg in its terminal, or with: kill -CONT {pid}")
-    };
-    manual(format!("{how}. End or replace it only if that fails, because that can delete its topic."))
 }
 
 impl Fault {
@@ -94,15 +69,17 @@ impl Fault {
             Self::Debris(_) => "debris",
             Self::SilentLeader(_) => "silent-leader",
             Self::FutureHeartbeat { .. } => "future-heartbeat",
-            Self::DamagedOwners => "damaged-owners",
-            Self::DamagedThreads => "damaged-threads",
-            Self::PartlyReadThreads => "partly-read-threads",
+            Self::Damaged(Kind::Owners) => "damaged-owners",
+            Self::Damaged(Kind::Threads) => "damaged-threads",
+            Self::Damaged(Kind::State) => "damaged-state",
+            Self::RuinedByPowerCut(_) => "power-cut",
+            Self::Malformed(Kind::Threads, _) | Self::PartlyReadThreads => "partly-read-threads",
+            Self::Malformed(..) => "malformed-state",
             Self::CutOffProvision { .. } => "cut-off-provision",
             Self::NewerFile { .. } => "newer-file",
-            Self::DamagedState { .. } => "damaged-state",
-            Self::MalformedState => "malformed-state",
+            Self::WrongEncoding => "wrong-encoding",
             Self::LockedOut { .. } => "locked-out",
-            Self::Unreadable(Error::NotPrivate(_)) => "not-private",
+            Self::NotPrivate => "not-private",
             Self::Unreadable(_) => "unreadable",
         }
     }
@@ -110,107 +87,61 @@ impl Fault {
     fn message(&self) -> String {
         match self {
             Self::DeadGuard => "A process died while it held this guard.".into(),
-            Self::SuspectGuard => {
-                "This guard is older than the process that now has its holder's PID, so the \
-                holder has probably died."
-                    .into()
-            }
+            Self::SuspectGuard => "This guard's holder has probably died.".into(),
             Self::StuckGuard(Culprit { pid, .. }) => {
                 format!("Process {pid} has held this guard for so long that others time out waiting for it.")
             }
             Self::UnknownGuard => "This guard names no holder, and blocks everyone.".into(),
-            Self::UnfinishedCutover => {
-                "pi-telegram's kernel cutover is incomplete, so it refuses to use its state.".into()
-            }
+            Self::UnfinishedCutover => "The kernel cutover is incomplete, so pi-telegram refuses its state.".into(),
             Self::Debris(leftovers) => {
-                format!(
-                    "Dead processes left temporary files named after this path ({} in all).",
-                    leftovers.len()
-                )
+                format!("Dead processes left temporary files named after this path ({} in all).", leftovers.len())
             }
-            Self::SilentLeader(Culprit { pid, .. }) => {
-                format!("The leader, process {pid}, exists but is stopped or stalled.")
+            Self::SilentLeader(Culprit { pid, .. }) => format!("The leader, process {pid}, is stopped or stalled."),
+            Self::FutureHeartbeat { pid } => format!("The heartbeat of the leader, process {pid}, is in the future."),
+            Self::Damaged(Kind::Owners) => "The lease file is damaged, so no Pi can become the leader.".into(),
+            Self::Damaged(Kind::Threads) => "The thread file is damaged, so its topics cannot be found.".into(),
+            Self::Damaged(Kind::State) => "The state file is damaged, so no Pi can become the leader.".into(),
+            Self::RuinedByPowerCut(_) => {
+                "A power cut ruined this file. The addon gets by, but a Pi without it would take it for damage.".into()
             }
-            Self::FutureHeartbeat { pid } => {
-                format!("The heartbeat of the leader, process {pid}, is in the future.")
+            Self::Malformed(_, Error::Shape { member, problem, .. }) => {
+                format!("Parts of this file have the wrong shape ({}).", [member.as_str(), problem].join(" ").trim())
             }
-            Self::DamagedOwners => "The lease file is damaged, so no Pi can become the leader.".into(),
-            Self::DamagedThreads => "The thread file is damaged, so its topics cannot be found.".into(),
+            Self::Malformed(..) => "Parts of this file have the wrong shape.".into(),
             Self::PartlyReadThreads => {
-                "Parts of the thread file cannot be understood, and its next write will drop them.".into()
+                "The thread file lists an owner twice, or an entry with no id. Its next write will drop one.".into()
             }
             Self::CutOffProvision { owner, .. } => {
-                format!("Making a topic for {owner} was cut off, and that owner is refused another.")
+                format!("Making a topic for {owner} was cut off, and that owner may be refused another.")
             }
             Self::NewerFile { version } => {
                 format!("This file has format version {version}, so a newer pi-telegram wrote it.")
             }
-            Self::DamagedState { .. } => "The state file is damaged, so no Pi can become the leader.".into(),
-            Self::MalformedState => "Parts of the state file have the wrong shape.".into(),
+            Self::WrongEncoding => "This file was saved in an encoding that Pi cannot read.".into(),
             Self::LockedOut { .. } => "This belongs to another user, so Pi is locked out of it.".into(),
-            Self::Unreadable(Error::NotPrivate(_)) => {
-                "The state file is refused, because it is a link or other users can reach it.".into()
-            }
+            Self::NotPrivate => "The state file is refused, because it is a link or other users can reach it.".into(),
             Self::Unreadable(error) => format!("This cannot be read ({}).", reason(error)),
-        }
-    }
-
-    fn next_step(&self) -> NextStep {
-        const MAY_LEAVE_A_TOPIC: &str = "If Telegram did make the first topic, it stays there, empty.";
-        match self {
-            Self::DeadGuard | Self::SuspectGuard | Self::Debris(_) => fix(),
-            Self::StuckGuard(culprit) | Self::SilentLeader(culprit) => resume(culprit),
-            Self::UnknownGuard => manual(format!(
-                "A newer pi-telegram may have put it there on purpose. If none uses this folder, delete it. {RECONNECT}"
-            )),
-            Self::UnfinishedCutover => {
-                manual("Run pi-telegram's cutover again, and delete none of its files.")
-            }
-            Self::FutureHeartbeat { .. } => manual("Check the system clock."),
-            Self::DamagedOwners => fix_and(RECONNECT),
-            Self::DamagedThreads => fix_and(FORGETS_TOPICS),
-            Self::PartlyReadThreads => manual("Correct the file, or put back a backup."),
-            Self::CutOffProvision { is_in_thread_file: true, .. } => {
-                fix_and(format!("Then run /telegram-connect in that Pi. {MAY_LEAVE_A_TOPIC}"))
-            }
-            Self::CutOffProvision { id, .. } => manual(format!(
-                "Run /telegram-connect in that Pi. If it is still refused, remove the entry {id} from \
-                pendingProvisions in this file. {MAY_LEAVE_A_TOPIC}"
-            )),
-            Self::NewerFile { .. } => manual("Use that release of pi-telegram, unswapped, with this folder."),
-            Self::DamagedState { is_past_cutover: false } => fix_and(FORGETS_TOPICS),
-            Self::DamagedState { .. } | Self::MalformedState => manual(format!(
-                "Correct the file, or run /telegram-connect in Pi to start every profile afresh. {FORGETS_TOPICS}"
-            )),
-            Self::LockedOut { user } => {
-                manual(format!("Give it back: as root, run chown -R {user} on this path."))
-            }
-            Self::Unreadable(Error::NotPrivate(_)) => manual(
-                "Make it a regular file with mode 600 and no other name. Do not connect first: that empties it.",
-            ),
-            Self::Unreadable(error) if matches!(error.code(), Some("EACCES" | "EPERM")) => {
-                manual("Give the user who runs Pi access to it.")
-            }
-            Self::Unreadable(_) => {
-                manual(format!("Move it out of the way. If it lists threads, {FORGETS_TOPICS}"))
-            }
         }
     }
 }
 
 impl Problem {
+    pub fn new(path: &Path, fault: Fault) -> Self {
+        Self { path: path.to_owned(), fault, copy: None, is_past_cutover: false }
+    }
+
     pub fn to_finding(&self) -> Finding {
-        let Self { path, fault } = self;
         Finding {
-            kind: fault.kind().into(),
-            path: text_of(path),
-            message: fault.message(),
-            step: fault.next_step(),
+            kind: self.fault.kind().into(),
+            path: text_of(&self.path),
+            message: self.fault.message(),
+            copy: self.copy.clone(),
+            step: self.next_step(),
         }
     }
 
     pub fn is_fixable(&self) -> bool {
-        matches!(self.fault.next_step(), NextStep::Fix { .. })
+        matches!(self.next_step(), NextStep::Fix { .. })
     }
 }
 

@@ -1,21 +1,24 @@
 //! `doctor --fix`. Pi may be running, so each repair takes the guard that Pi would and looks again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::slice;
 
+use super::files::{Checked, Kind, Look, good_copy};
 use super::leader::Leader;
 use super::problem::{Fault, Problem, reason};
 use super::report::Repair;
-use super::stores::{OWNERS, is_damage, is_not_json, profile_of};
+use super::stores::{OWNERS, profile_of};
 use super::threads::Threads;
 use super::{Inspection, text_of};
 use crate::error::{Error, Result};
-use crate::file::{self, Access, CachedFile, calls, damaged, parent, resolve_link};
-use crate::guard::{self, GuardHost, GuardOptions, with_guard};
-use crate::json::{self, Json, MAX_BYTES, Object};
-use crate::lease::owners::OwnersFile;
+use crate::file::{self, Access, CachedFile, Contents, calls, damaged, parent, resolve_link};
+use crate::guard::{GuardHost, GuardOptions, with_guard};
+use crate::json::{self, JsString, Json, MAX_BYTES, Object};
+use crate::lease::owners::Owners;
 use crate::lease_entry::Entry;
-use crate::state::StateFile;
+use crate::state::{self, Envelope};
 use crate::sys;
+use crate::threads::entries::Provision;
 use crate::threads::thread_file::ThreadFile;
 
 /// One failure does not stop the rest.
@@ -53,7 +56,7 @@ impl GuardHost for Alone {
 type Outcome = Result<Option<String>>;
 
 impl Inspection {
-    fn repair(&self, Problem { path, fault }: &Problem) -> Outcome {
+    fn repair(&self, Problem { path, fault, .. }: &Problem) -> Outcome {
         if self.user.is_someone_else {
             // Even a guard of root's, held for a moment, is one that the user's Pi cannot read.
             return Err(Error::Other(format!(
@@ -64,7 +67,9 @@ impl Inspection {
         match fault {
             Fault::DeadGuard | Fault::SuspectGuard => {
                 // Taking a guard is what removes a dead holder's, by the rules that every peer follows.
-                guarded(path, || Ok(Some("Removed the guard of a dead process.".to_owned())))
+                guarded(slice::from_ref(path), &|| {
+                    Ok(Some("Removed the guard of a dead process.".to_owned()))
+                })
             }
             Fault::Debris(leftovers) => {
                 for leftover in leftovers {
@@ -72,86 +77,77 @@ impl Inspection {
                 }
                 Ok(Some("Removed the temporary files of dead processes.".to_owned()))
             }
-            Fault::DamagedOwners => under_lease_guard(path, reset_owners),
-            Fault::DamagedThreads => under_lease_guard(path, |_| set_threads_aside(path)),
-            Fault::CutOffProvision { id, .. } => {
-                under_lease_guard(path, |owners| self.drop_provision(owners, path, id))
+            Fault::Damaged(kind) | Fault::RuinedByPowerCut(kind) => {
+                guarded(&kind.guards(path)?, &|| match kind {
+                    Kind::Owners => replace::<Owners>(path, Some("{}\n".into())),
+                    Kind::Threads => replace::<ThreadFile>(path, None),
+                    Kind::State => replace::<Result<Envelope>>(path, Some(Envelope::default().to_text()?)),
+                })
             }
-            Fault::DamagedState { .. } => reset_state(&StateFile::new(path)),
+            Fault::CutOffProvision { id, .. } => {
+                guarded(&Kind::Threads.guards(path)?, &|| self.withdraw(path, id))
+            }
             _ => Ok(None),
         }
     }
 
-    fn drop_provision(&self, owners: &OwnersFile, path: &Path, id: &str) -> Outcome {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let entry = Entry::parse(owners.entries()?.get(profile_of(&name).unwrap_or_default()));
-        let leader = entry.map(|entry| Leader::new(entry, owners.path(), self.stale_heartbeat_ms));
-        let is_this =
-            |fault: &Fault| matches!(fault, Fault::CutOffProvision { id: found, .. } if found == id);
-        if !Threads::of_file(path, leader.as_ref())?.faults.iter().any(is_this) {
-            return Ok(None);
-        }
-        // The file may be a later release's, so it is edited as plain JSON and keeps all else.
-        let mut members: Object = json::from_text(&file::read(path, Access::Shared, MAX_BYTES)?.text())?;
-        let is_another =
-            |provision: &&Json| provision.as_object().is_none_or(|it| it.get("id").to_text() != *id);
-        let others: Json = members
-            .get("pendingProvisions")
-            .as_array()
-            .unwrap_or_default()
-            .iter()
-            .filter(is_another)
-            .cloned()
-            .collect();
-        members.set("pendingProvisions", others);
-        let text = json::to_file_text(&members)?;
-        let next = ThreadFile::from_text(&text, path);
-        CachedFile::new(path.to_owned()).stage(text, next)?.publish()?.settle()?;
+    fn leader_of(&self, thread_file: &Path) -> Option<Leader> {
+        let owners = parent(thread_file).join(OWNERS);
+        let profile = profile_of(thread_file.file_name()?.to_str()?)?;
+        let entry = Entry::parse(Look::<Owners>::at(&owners).document()?.entries().ok()?.get(profile))?;
+        Some(Leader::new(entry, &owners, self.stale_heartbeat_ms))
+    }
+
+    /// Removes a provision from a thread file. A later release may have written that, so it is edited as
+    /// plain JSON and keeps all else.
+    fn withdraw(&self, path: &Path, id: &JsString) -> Outcome {
+        const LIST: &str = "pendingProvisions";
+        let Some(snapshot) = Look::<ThreadFile>::at(path).snapshot else { return Ok(None) };
+        let (threads, leader) = (Threads::of_file(path, &snapshot), self.leader_of(path));
+        let is_this = |fault| matches!(&fault, Fault::CutOffProvision { id: found, .. } if found == id);
+        let is_still_cut_off = threads.faults(leader.as_ref()).any(is_this);
+        let Some(old) = snapshot.contents.as_ref().filter(|_| is_still_cut_off) else { return Ok(None) };
+
+        let mut members: Object = json::from_text(&old.text())?;
+        let is_another = |item: &Json| !json::from_value(item).is_ok_and(|it: Provision| it.id == *id);
+        let others: Json =
+            json::from_value::<Vec<Json>>(members.get(LIST))?.into_iter().filter(is_another).collect();
+        members.set(LIST, others);
+        write::<ThreadFile>(path, json::to_file_text(&members)?, old)?;
         Ok(Some("Withdrew the request for a topic that was cut off.".to_owned()))
     }
 }
 
-fn guarded(guard: &Path, repair: impl FnOnce() -> Outcome) -> Outcome {
-    with_guard(guard, GuardOptions::new(&Alone), repair)
+fn guarded(guards: &[PathBuf], repair: &dyn Fn() -> Outcome) -> Outcome {
+    let Some((outermost, rest)) = guards.split_first() else { return repair() };
+    let options = GuardOptions { private_folder: true, ..GuardOptions::new(&Alone) };
+    with_guard(outermost, options, || guarded(rest, repair))
 }
 
-/// Leaders write both owners.json and the thread files beside it under this one guard.
-fn under_lease_guard(file: &Path, repair: impl FnOnce(&OwnersFile) -> Outcome) -> Outcome {
-    let owners = OwnersFile::new(&parent(file).join(OWNERS));
-    guarded(&guard::path_for(owners.path()), || repair(&owners))
-}
-
-fn reset_owners(owners: &OwnersFile) -> Outcome {
-    if !owners.entries().is_err_and(|error| is_damage(&error)) {
-        return Ok(None);
+/// Keeps a damaged file's bytes, and puts its last-good copy in its place. Failing that it writes `empty`,
+/// and failing that it removes the file.
+fn replace<D: Checked>(path: &Path, empty: Option<String>) -> Outcome {
+    let copy = match Look::<D>::at(path) {
+        Look { fault: Some(Fault::Damaged(_)), .. } => {
+            good_copy::<D>(path).map(|copy| copy.contents.text().into_owned())
+        }
+        Look { fault: Some(Fault::RuinedByPowerCut(_)), snapshot: Some(restored) } => {
+            restored.contents.as_ref().map(|contents| contents.text().into_owned())
+        }
+        _ => return Ok(None),
+    };
+    let old = file::read(path, Access::Shared, MAX_BYTES)?;
+    let base = if D::KIND == Kind::State { state::runtime_base(path) } else { path.to_owned() };
+    let kept = damaged::keep_copy(&base, &old.bytes)?;
+    let done = if copy.is_some() { "Put the last good copy back" } else { "Set the damaged file aside" };
+    match copy.or(empty) {
+        Some(text) => write::<D>(path, text, &old)?,
+        None => calls::unlink(&resolve_link(path)?)?,
     }
-    let done = keep_bytes(owners.path())?;
-    owners.write(json::to_file_text(&Object::default())?)?;
-    Ok(Some(done))
+    Ok(Some(format!("{done}. The damaged bytes are kept in {}", kept.display())))
 }
 
-fn set_threads_aside(path: &Path) -> Outcome {
-    if !is_not_json(path) {
-        return Ok(None);
-    }
-    let done = keep_bytes(path)?;
-    calls::unlink(&resolve_link(path)?)?;
-    Ok(Some(done))
-}
-
-fn reset_state(state: &StateFile) -> Outcome {
-    let was_reset = guard::with_guard(
-        &guard::path_for(&crate::state::runtime_base(state.path())),
-        guard::GuardOptions::new(&Alone),
-        || state.reset_if_damaged(&|_, _| Ok(true), &|| Ok(())),
-    )?;
-    Ok(was_reset.then(|| kept_in(parent(&crate::state::runtime_base(state.path())))))
-}
-
-fn keep_bytes(path: &Path) -> Result<String> {
-    Ok(kept_in(&damaged::keep_copy(path, &file::read(path, Access::Shared, MAX_BYTES)?.bytes)?))
-}
-
-fn kept_in(place: &Path) -> String {
-    format!("Set the damaged file aside. Its bytes are kept in {}", place.display())
+fn write<D: Checked>(path: &Path, text: String, old: &Contents) -> Result<()> {
+    let document = D::parse(&Contents { bytes: text.clone().into_bytes(), stamp: old.stamp }, path, None);
+    CachedFile::new(path.to_owned()).stage(text, document)?.publish()?.settle().map(drop)
 }

@@ -3,7 +3,6 @@
 use napi_derive::napi;
 
 #[napi(object, object_from_js = false)]
-#[derive(Default)]
 pub struct FolderReport {
     pub folder: String,
     /// The live processes that use the addon with this folder.
@@ -37,7 +36,16 @@ pub struct StoreReport {
     pub layout: StoreLayout,
     pub folder: String,
     pub files: Vec<String>,
+    /// Copies from before a file was last reset, deleted or changed across a reboot.
+    pub earlier_copies: Vec<CopyReport>,
     pub profiles: Vec<ProfileReport>,
+}
+
+#[napi(object, object_from_js = false)]
+#[derive(Clone)]
+pub struct CopyReport {
+    pub path: String,
+    pub age_ms: f64,
 }
 
 #[napi(object, object_from_js = false)]
@@ -64,8 +72,8 @@ pub struct ThreadReport {
     pub name: Option<String>,
     /// The record's own, or `dormant` for a Workspace's thread that no Pi is in.
     pub status: String,
-    pub chat_id: Option<f64>,
-    pub thread_id: Option<f64>,
+    pub chat_id: f64,
+    pub thread_id: f64,
     pub owner: String,
     /// Whether the Pi that was last in the thread still runs. Absent when the record names no process.
     pub owner_alive: Option<bool>,
@@ -94,6 +102,8 @@ pub struct Finding {
     pub kind: String,
     pub path: String,
     pub message: String,
+    /// The last good copy of a file that Pi cannot use.
+    pub copy: Option<CopyReport>,
     pub step: NextStep,
 }
 

@@ -1,21 +1,24 @@
 //! The leases and threads of a folder, in either storage layout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::cutover::is_barrier;
+use super::files::{Checked, Head, Look, good_copy};
 use super::leader::Leader;
-use super::problem::Fault;
-use super::report::{ProfileReport, StoreLayout, StoreReport, ThreadReport};
+use super::problem::{Fault, Problem};
+use super::report::{CopyReport, ProfileReport, StoreLayout, StoreReport, ThreadReport};
 use super::threads::Threads;
 use super::{Inspection, real_path, text_of};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::file::last_good::{self, Kept};
 use crate::file::{self, Access, debris, resolve_link};
-use crate::guard;
-use crate::json::{JsString, Json, MAX_BYTES};
-use crate::lease::owners::OwnersFile;
+use crate::json::{Json, MAX_BYTES};
+use crate::lease::owners::Owners;
 use crate::lease_entry::Entry;
-use crate::state::{Envelope, StateFile};
+use crate::state::{self, Envelope, Section};
+use crate::threads::thread_file::ThreadFile;
+use crate::{guard, sys};
 
 pub const OWNERS: &str = "owners.json";
 pub const STATE: &str = "state.json";
@@ -35,37 +38,26 @@ pub fn profile_of(name: &str) -> Option<&str> {
 }
 
 /// The files that this package writes, whether they exist or only a temporary file of theirs does.
-fn written_files(folder: &Path, names: &[String]) -> Vec<PathBuf> {
+fn written_files(folder: &Path, names: &[String]) -> BTreeSet<PathBuf> {
     let ours = names.iter().filter(|name| name.starts_with("state.") || name.starts_with(OWNERS));
-    let mut files: Vec<_> =
-        ours.filter_map(|name| Some(folder.join(format!("{}.json", name.rsplit_once(".json")?.0)))).collect();
-    files.sort();
-    files.dedup();
-    files
+    let files = ours.filter_map(|name| Some(folder.join(format!("{}.json", name.rsplit_once(".json")?.0))));
+    files.map(|path| resolve_link(&path).unwrap_or(path)).collect()
 }
 
-/// The `version` of any JSON file, or why it has none.
-fn version_of(path: &Path) -> Result<Option<f64>> {
-    let root = Json::parse_outline(&file::read(path, Access::Shared, MAX_BYTES)?.text(), 1)?;
-    Ok(root.as_object().and_then(|root| root.get("version").expand().as_number()))
-}
-
-pub fn is_damage(error: &Error) -> bool {
-    matches!(error, Error::Syntax(_) | Error::InvalidOwners(_))
-}
-
-pub fn is_not_json(path: &Path) -> bool {
-    version_of(path).is_err_and(|error| is_damage(&error))
+fn describe_copy(copy: Kept) -> CopyReport {
+    CopyReport {
+        path: text_of(&copy.path),
+        age_ms: (sys::now_ms() - copy.contents.stamp.modified_ms()).round(),
+    }
 }
 
 impl Inspection {
     pub(super) fn find_stores(&mut self, folder: &Path, names: &[String], may_be_version_2: bool) {
         let has = |wanted: &str| names.iter().any(|name| name == wanted);
-        let state = StateFile::new(&folder.join(STATE));
+        let state = folder.join(STATE);
+        let version = || *Head::of(&file::read(&state, Access::Shared, MAX_BYTES).ok()?).ok()?.version;
         // The default thread file has the same name. If the version cannot be read, owners.json decides.
-        let is_version_2 = may_be_version_2
-            && has(STATE)
-            && version_of(state.path()).ok().flatten().map_or(!has(OWNERS), |version| version != 1.0);
+        let is_version_2 = may_be_version_2 && has(STATE) && version().map_or(!has(OWNERS), |it| it != 1.0);
         let is_of_owners_layout = |name: &&str| {
             (*name == OWNERS || profile_of(name).is_some()) && !(is_version_2 && *name == STATE)
         };
@@ -78,75 +70,61 @@ impl Inspection {
             let profiles = self.read_state(&state);
             self.add_store(StoreLayout::State, folder, &[STATE], profiles);
         }
-        let linked = |path: PathBuf| resolve_link(&path).unwrap_or(path);
-        for base in written_files(folder, names)
-            .into_iter()
-            .map(linked)
-            .chain([crate::state::runtime_base(state.path())])
-        {
+        for base in written_files(folder, names).into_iter().chain([state::runtime_base(&state)]) {
             self.report_debris(&base, debris::temporary_files(&base));
         }
     }
 
+    /// Reports what is wrong with a file as a whole.
+    fn examine<D: Checked>(&mut self, path: &Path) -> Look<D> {
+        let mut look = Look::at(path);
+        if let Some(fault) = look.fault.take() {
+            let wants_copy = matches!(fault, Fault::Damaged(_) | Fault::Malformed(..));
+            let copy = wants_copy.then(|| good_copy::<D>(path)).flatten().map(describe_copy);
+            let guard = guard::path_for(&state::runtime_base(path));
+            let is_past_cutover = self.closed_guard.as_ref() == Some(&guard) || is_barrier(&guard);
+            self.add_problem(Problem { copy, is_past_cutover, ..Problem::new(path, fault) });
+        }
+        look
+    }
+
     fn read_owners_layout(&mut self, folder: &Path, files: &[&str]) -> Profiles {
         let mut profiles = Profiles::new();
-        let owners = folder.join(OWNERS);
-        match OwnersFile::new(&owners).entries() {
-            Ok(slots) => profiles.extend(slots.iter().map(|(name, slot)| {
-                (name.to_string(), Profile { leader: self.judge_leader(&owners, slot), threads: vec![] })
-            })),
-            Err(error) if is_damage(&error) => self.report(&owners, Fault::DamagedOwners),
-            Err(error) => self.report(&owners, Fault::Unreadable(error)),
+        let path = folder.join(OWNERS);
+        let owners = self.examine::<Owners>(&path);
+        for (name, stored) in owners.document().into_iter().flat_map(Owners::entries).flat_map(|it| it.iter())
+        {
+            profiles.entry(name.to_string()).or_default().leader = self.judge_leader(&path, stored);
         }
-        for (file, name) in files.iter().filter_map(|file| Some((folder.join(file), profile_of(file)?))) {
+        for (path, name) in files.iter().filter_map(|file| Some((folder.join(file), profile_of(file)?))) {
             let profile = profiles.entry(name.to_owned()).or_default();
-            match Threads::of_file(&file, profile.leader.as_ref()) {
-                Ok(threads) => profile.threads = self.report_faults(&file, threads),
-                Err(error) if is_damage(&error) => self.report(&file, Fault::DamagedThreads),
-                Err(error) => self.report(&file, Fault::Unreadable(error)),
+            if let Some(file) = self.examine::<ThreadFile>(&path).snapshot {
+                profile.threads = self.read_threads(&path, &Threads::of_file(&path, &file), &profile.leader);
             }
         }
         profiles
     }
 
-    fn report_faults(&mut self, path: &Path, threads: Threads) -> Vec<ThreadReport> {
-        threads.faults.into_iter().for_each(|fault| self.report(path, fault));
-        threads.reports
-    }
-
-    fn read_state(&mut self, state: &StateFile) -> Profiles {
-        let path = state.path();
-        let fault = match state.is_damaged(&|_, _| Ok(true)) {
-            Ok(false) => None,
-            Ok(true) => Some(match (file::read(path, Access::Private, MAX_BYTES), version_of(path)) {
-                (Err(error), _) => Fault::Unreadable(error),
-                (_, Ok(Some(version))) if version > 2.0 => Fault::NewerFile { version },
-                (_, Err(error)) if is_damage(&error) => Fault::DamagedState {
-                    is_past_cutover: self.closed_guard.is_some()
-                        || is_barrier(&guard::path_for(&crate::state::runtime_base(state.path()))),
-                },
-                _ => Fault::MalformedState,
-            }),
-            Err(error) => Some(Fault::Unreadable(error)),
-        };
-        if let Some(fault) = fault {
-            self.report(path, fault);
-        }
-        let Ok(snapshot) = state.read() else { return Profiles::new() };
-        let describe = |(name, sections): (&JsString, &crate::state::Profile)| {
+    fn read_state(&mut self, path: &Path) -> Profiles {
+        let state = self.examine::<Result<Envelope>>(path);
+        let mut profiles = Profiles::new();
+        for (name, sections) in state.document().into_iter().flatten().flat_map(Envelope::profiles) {
             let section = |name| Json::from(sections.get(name).map(|text| text.parse()));
-            let leader = self.judge_leader(path, &section(crate::state::Section::Transport));
-            let threads = self.report_faults(
-                path,
-                Threads::of_section(&section(crate::state::Section::Workspace), leader.as_ref()),
-            );
-            (name.to_string(), Profile { leader, threads })
-        };
-        snapshot.envelope().into_iter().flat_map(Envelope::profiles).map(describe).collect()
+            let leader = self.judge_leader(path, &section(Section::Transport));
+            let threads =
+                self.read_threads(path, &Threads::of_section(&section(Section::Workspace)), &leader);
+            profiles.insert(name.to_string(), Profile { leader, threads });
+        }
+        profiles
     }
 
-    fn judge_leader(&mut self, path: &Path, slot: &Json) -> Option<Leader> {
-        let leader = Leader::new(Entry::parse(slot)?, path, self.stale_heartbeat_ms);
+    fn read_threads(&mut self, path: &Path, threads: &Threads, leader: &Option<Leader>) -> Vec<ThreadReport> {
+        threads.faults(leader.as_ref()).for_each(|fault| self.report(path, fault));
+        threads.to_reports(&self.running)
+    }
+
+    fn judge_leader(&mut self, path: &Path, stored: &Json) -> Option<Leader> {
+        let leader = Leader::new(Entry::parse(stored)?, path, self.stale_heartbeat_ms);
         if let Some(fault) = leader.fault() {
             self.report(path, fault);
         }
@@ -156,13 +134,16 @@ impl Inspection {
     fn add_store(&mut self, layout: StoreLayout, folder: &Path, files: &[&str], profiles: Profiles) {
         let describe = |(name, Profile { leader, threads })| ProfileReport {
             name,
-            leader: leader.as_ref().map(|leader| leader.to_report(&self.running)),
+            leader: leader.map(|leader| leader.to_report(&self.running)),
             threads,
         };
+        let files = files.iter().map(|name| folder.join(name));
+        let earlier_copies = files.clone().filter_map(|path| last_good::set_aside(&path).ok()?);
         self.stores.push(StoreReport {
             layout,
             folder: text_of(folder),
-            files: files.iter().map(|name| text_of(&real_path(folder.join(name)))).collect(),
+            files: files.map(|path| text_of(&real_path(path))).collect(),
+            earlier_copies: earlier_copies.map(describe_copy).collect(),
             profiles: profiles.into_iter().map(describe).collect(),
         });
     }

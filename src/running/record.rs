@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::file::{self, Access, calls, volume};
 use crate::json;
-use crate::sys::{self, Holder, Liveness};
+use crate::sys::{self, Holder, KernelLock, Liveness, Process};
 
 /// Room for the longest path that any system allows as a working folder.
 const SIZE_LIMIT: usize = 256 << 10;
@@ -23,7 +23,8 @@ pub struct Record {
     #[serde(flatten)]
     pub holder: Holder,
     pub cwd: Option<String>,
-    /// The boot's time, by the wall clock as it was set then.
+    /// The process's start and the boot, by the wall clock as it was set then.
+    pub started_at_ms: Option<f64>,
     booted_at_ms: Option<f64>,
 }
 
@@ -60,21 +61,27 @@ fn step_since(booted_at_ms: Option<f64>) -> Option<f64> {
 pub(super) struct OwnRecord {
     path: PathBuf,
     booted_at_ms: Option<f64>,
-    locked: File,
+    _locked: Option<File>,
 }
 
 impl OwnRecord {
     /// It is not flushed: a power cut that loses it also ends its process.
     pub fn write(path: PathBuf) -> Result<Self> {
-        let own =
-            Self { locked: calls::create(&path)?, booted_at_ms: sys::boot_time_ms().map(f64::round), path };
+        let file = calls::create(&path)?;
+        let lock = volume::try_lock(&file, &path);
+        let mut own = Self { path, booted_at_ms: sys::boot_time_ms().map(f64::round), _locked: None };
         let record = Record {
             addon_version: env!("CARGO_PKG_VERSION").into(),
-            holder: Holder::this_process(volume::try_lock(&own.locked, &own.path)),
+            holder: Holder::this_process(lock),
             cwd: std::env::current_dir().ok().map(|cwd| cwd.display().to_string()),
+            started_at_ms: match sys::process(sys::own_pid()) {
+                Process::Running(birth) => Some(birth.started_ms.floor()),
+                _ => None,
+            },
             booted_at_ms: own.booted_at_ms,
         };
-        calls::write(&own.locked, json::to_line(&record)?.as_bytes())?;
+        calls::write(&file, json::to_line(&record)?.as_bytes())?;
+        own._locked = (lock == KernelLock::Taken).then_some(file);
         Ok(own)
     }
 

@@ -202,3 +202,9 @@ pub(super) fn follower_hint(roster: &Json, topic: Topic) -> Option<FollowerHint>
         })
     })
 }
+
+/// The guard that every writer of the thread file at `target` holds. A caller's `commitPersist` may well hold
+/// the one that is named after the file itself.
+pub fn commit_guard(target: &Path) -> std::path::PathBuf {
+    crate::guard::path_for(&crate::file::suffixed(target, ".commit"))
+}

@@ -1,21 +1,26 @@
 /** Asks the addon about an agent folder, and puts its answer into words. */
-import type { Finding, FolderReport } from "../../binding.js";
+import type { CopyReport, Finding, FolderReport } from "../../binding.js";
 import { tryLoading } from "../swap/payload.js";
+import { duration } from "../terminal.js";
 import type { Inspector, Problem, Wording } from "./stored.js";
 import { counted } from "./tables.js";
 
-function toProblem({ step, ...finding }: Finding, wording: Wording): Problem {
-  if (step.action === "manual") return { ...finding, nextStep: step.text, fixable: false };
+const whenAndWhere = ({ ageMs, path }: CopyReport) => `from ${duration(ageMs)} ago is kept in ${path}`;
+
+function toProblem({ kind, path, copy, step, ...finding }: Finding, wording: Wording): Problem {
+  const message = copy ? `${finding.message} A good copy ${whenAndWhere(copy)}` : finding.message;
+  if (step.action === "manual") return { kind, path, message, nextStep: step.text, fixable: false };
   const run = `Run: ${wording.command("doctor", "--fix")}`;
-  return { ...finding, nextStep: step.note ? `${run} (${step.note})` : run, fixable: true };
+  return { kind, path, message, nextStep: step.note ? `${run} (${step.note})` : run, fixable: true };
 }
 
 function whatWasChecked({ folder, stores, guards, kernelCutover }: FolderReport): string[] {
-  const ofStores = stores.map((store) => {
+  const ofStores = stores.flatMap((store) => {
     const leaders = store.profiles.filter(({ leader }) => leader);
     const threads = store.profiles.flatMap((profile) => profile.threads);
     const counts = [counted(store.files, "file"), counted(leaders, "lease"), counted(threads, "thread")];
-    return `${store.folder}: ${counts.join(", ")}`;
+    const copies = store.earlierCopies.map((copy) => `An earlier copy ${whenAndWhere(copy)}`);
+    return [`${store.folder}: ${counts.join(", ")}`, ...copies];
   });
   const others = [counted(guards, "guard"), "temporary files", "access to the files"];
   if (kernelCutover) others.push("the kernel cutover");

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{Store, UnsavedEdits, Version};
 use crate::error::{Error, Result};
-use crate::file::{Published, Snapshot, Staged, damaged, suffixed};
-use crate::guard::{self, GuardHost, GuardOptions, with_guard};
+use crate::file::{Published, Snapshot, Staged, damaged};
+use crate::guard::{GuardHost, GuardOptions, with_guard};
 use crate::threads::thread_file::{StatusTexts, ThreadFile};
 
 /// What is to be written, and the version of the file that it may replace.
@@ -90,8 +90,7 @@ impl StagedDraft {
     /// without a lease. No caller's code runs under it and no other guard is taken, so it cannot deadlock.
     pub fn commit(self, host: &dyn GuardHost) -> Result<Option<Published<ThreadFile>>> {
         let Self { draft, file } = self;
-        // A caller's `commitPersist` may well hold the guard that is named after the file itself.
-        let guard = guard::path_for(&suffixed(file.target(), ".commit"));
+        let guard = crate::threads::thread_file::commit_guard(file.target());
         with_guard(&guard, GuardOptions::new(host), || {
             let current = draft.store.read_file()?;
             let are_absent = current.contents.is_none() && draft.replaces.contents.is_none();

@@ -1,0 +1,147 @@
+//! The three kinds of state file: what can be wrong with one, and which copy could take its place.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::problem::Fault;
+use super::stores::OWNERS;
+use crate::error::{Error, Result};
+use crate::file::last_good::{self, Kept};
+use crate::file::{Contents, Document, Snapshot, parent, resolve_link};
+use crate::guard;
+use crate::json::{self, Json, Lenient};
+use crate::lease::owners::Owners;
+use crate::lease_entry::Entry;
+use crate::state::{self, Envelope};
+use crate::threads::thread_file::{self, ThreadFile};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Owners,
+    Threads,
+    State,
+}
+
+pub trait Checked: Document {
+    const KIND: Kind;
+
+    /// Why Pi cannot use all of the file.
+    fn check(&self) -> Result<()>;
+}
+
+impl Checked for Owners {
+    const KIND: Kind = Kind::Owners;
+
+    fn check(&self) -> Result<()> {
+        let has_pid = |stored: &&Json| stored.as_object().is_some_and(|it| !it.get("pid").is_undefined());
+        let mut entries = self.entries()?.iter().map(|(_, stored)| stored).filter(has_pid);
+        entries.try_for_each(|stored| json::from_value::<Entry>(stored).map(drop))
+    }
+}
+
+impl Checked for ThreadFile {
+    const KIND: Kind = Kind::Threads;
+
+    fn check(&self) -> Result<()> {
+        self.content().map(drop)
+    }
+}
+
+impl Checked for Result<Envelope> {
+    const KIND: Kind = Kind::State;
+
+    fn check(&self) -> Result<()> {
+        self.as_ref().map_err(Clone::clone)?.profiles().try_for_each(|(_, profile)| profile.lease().map(drop))
+    }
+}
+
+impl Kind {
+    /// The guards that Pi holds while it replaces the file at `path`, outermost first.
+    pub fn guards(self, path: &Path) -> Result<Vec<PathBuf>> {
+        match self {
+            Self::Owners => guard::paths_for(path),
+            Self::Threads => {
+                let mut guards = guard::paths_for(&parent(path).join(OWNERS))?;
+                guards.push(thread_file::commit_guard(&resolve_link(path)?));
+                Ok(guards)
+            }
+            Self::State => Ok(vec![guard::path_for(&state::runtime_base(path))]),
+        }
+    }
+}
+
+/// One look at a file. Unlike Pi's own reads, it never renews the last-good copy.
+pub struct Look<D> {
+    pub snapshot: Option<Arc<Snapshot<D>>>,
+    pub fault: Option<Fault>,
+}
+
+impl<D: Checked> Look<D> {
+    pub fn at(path: &Path) -> Self {
+        match Snapshot::<D>::look_at(path) {
+            Ok(snapshot) => Self { fault: fault_in(&snapshot), snapshot: Some(snapshot) },
+            Err(error) => Self { snapshot: None, fault: Some(unreadable(D::KIND, error)) },
+        }
+    }
+
+    pub fn document(&self) -> Option<&D> {
+        self.snapshot.as_ref().map(|snapshot| &snapshot.document)
+    }
+}
+
+fn unreadable(kind: Kind, error: Error) -> Fault {
+    match error {
+        Error::Encoding { .. } => Fault::WrongEncoding,
+        Error::NotPrivate(_) => Fault::NotPrivate,
+        _ if kind == Kind::State && error.code() == Some("ELOOP") => Fault::NotPrivate,
+        _ => Fault::Unreadable(error),
+    }
+}
+
+fn fault_in<D: Checked>(snapshot: &Snapshot<D>) -> Option<Fault> {
+    let Err(error) = snapshot.document.check() else {
+        return snapshot.is_restored.then_some(Fault::RuinedByPowerCut(D::KIND));
+    };
+    let contents = snapshot.contents.as_ref()?;
+    let known_version = if D::KIND == Kind::State { 2.0 } else { 1.0 };
+    Some(match (Head::of(contents), error) {
+        _ if is_in_wide_characters(contents) => Fault::WrongEncoding,
+        (Err(Error::Syntax(_)), _) | (_, Error::InvalidOwners(_)) => Fault::Damaged(D::KIND),
+        (Ok(Head { version: Lenient(Some(version)), .. }), _) if version > known_version => {
+            Fault::NewerFile { version }
+        }
+        // A release with Workspaces keeps its own thread store, which knows more shapes than ours.
+        (Ok(Head { workspace_bindings: Some(_), .. }), Error::Shape { .. }) => return None,
+        (_, error @ (Error::Shape { .. } | Error::State { .. })) => Fault::Malformed(D::KIND, error),
+        (_, error) => Fault::Unreadable(error),
+    })
+}
+
+/// UTF-32, and UTF-16 with no byte order mark, read as JSON with zeros between its first characters. They
+/// are no JSON to Pi, but they must not be removed as damage.
+fn is_in_wide_characters(contents: &Contents) -> bool {
+    let start: String = contents.text().chars().take(16).collect();
+    start.chars().take(4).any(|it| it == '\0') && start.chars().filter(char::is_ascii_graphic).count() > 1
+}
+
+/// What says which release wrote a file.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Head {
+    pub version: Lenient<f64>,
+    workspace_bindings: Option<IgnoredAny>,
+}
+
+impl Head {
+    pub fn of(contents: &Contents) -> Result<Self> {
+        Ok(json::from_value(&Json::parse_outline(&contents.text(), 1)?).unwrap_or_default())
+    }
+}
+
+/// The last-good copy, if Pi could use it.
+pub fn good_copy<D: Checked>(path: &Path) -> Option<Kept> {
+    last_good::on_offer(path).ok()?.filter(|copy| D::parse(&copy.contents, path, None).check().is_ok())
+}
