@@ -128,27 +128,24 @@ async function cutRepeatedly(system, count, without) {
     fs.truncateSync(image, SIZES[system] << 20);
     run(`mkfs.${system}`, "-q", image);
     run("mount", "-o", "loop", image, volume);
-    try {
-      fs.mkdirSync(agent);
-      run("sync", "-f", agent);
-      /** @type {Counters} */
-      const saved = {};
-      // One more life than cuts, to check the last of them.
-      for (let life = 0; ; life++) {
-        const hasPeer = life > 0 && below(3) === 0;
-        report.loss = (await liveUntilCut(saved, hasPeer, without)) ?? "";
-        if (report.loss || life === CUTS_PER_IMAGE) break;
-        cutPower();
-        if (without === "fallback")
-          fs.rmSync(join(agent, "pi-telegram-native"), { recursive: true, force: true });
-        report.cuts++;
-        report.withPeer += Number(hasPeer);
-        report.ruinedThreads += Number(isRuined("telegram"));
-        report.ruinedStates += Number(isRuined("pi-telegram"));
-      }
-    } finally {
-      run("umount", volume);
+    fs.mkdirSync(agent);
+    run("sync", "-f", agent);
+    /** @type {Counters} */
+    const saved = {};
+    // One more life than cuts, to check the last of them.
+    for (let life = 0; ; life++) {
+      const hasPeer = life > 0 && below(3) === 0;
+      report.loss = (await liveUntilCut(saved, hasPeer, without)) ?? "";
+      if (report.loss || life === CUTS_PER_IMAGE) break;
+      cutPower();
+      if (without === "fallback")
+        fs.rmSync(join(agent, "pi-telegram-native"), { recursive: true, force: true });
+      report.cuts++;
+      report.withPeer += Number(hasPeer);
+      report.ruinedThreads += Number(isRuined("telegram"));
+      report.ruinedStates += Number(isRuined("pi-telegram"));
     }
+    run("umount", volume);
   }
   return report;
 }
