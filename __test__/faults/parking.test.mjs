@@ -1,7 +1,6 @@
 // In a host's layout a guard's folder is kept between transactions, and no peer can tell.
-import { readdirSync, rmSync, statSync } from "node:fs";
+import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { withTelegramFileTransaction } from "pi-telegram-native/locks";
 import { expect, test } from "vitest";
 import { hostFolder, namesUnder, ownerIn, startScript, take } from "./support.mjs";
@@ -13,12 +12,12 @@ function scene() {
   return { folder, guard, holder, parked: join(folder, "..", "..", "pi-telegram-native", "guards") };
 }
 
-test("a token serves again for a moment, and then no more", async () => {
-  const { folder, holder, parked } = scene();
-  const holders = Array.from({ length: 20 }, holder);
-  expect(new Set(holders.map((it) => it.generation)).size).toBeLessThan(10);
-  await sleep(1100);
-  expect(holder().acquiredAtMs).toBeGreaterThan(holders.at(-1).acquiredAtMs);
+test("the folder serves again, each time with a new token and a new time", () => {
+  const { folder, guard, parked } = scene();
+  const look = () => ({ ...statSync(guard, { bigint: true }), token: ownerIn(guard).generation });
+  const holds = Array.from({ length: 20 }, () => withTelegramFileTransaction(guard, look));
+  const distinct = (member) => new Set(holds.map((hold) => hold[member])).size;
+  expect(["ino", "token", "mtimeNs"].map(distinct)).toEqual([1, 20, 20]);
   expect([namesUnder(folder), readdirSync(parked).length]).toEqual([["runtime"], 1]);
   if (process.platform !== "win32") expect(statSync(parked).mode & 0o777).toBe(0o700);
 });
@@ -32,6 +31,13 @@ test.each([
   paths.holder();
   rmSync(victim(paths), { recursive: true });
   expect(paths.holder().pid).toBe(process.pid);
+});
+
+test("a file that is dropped into a parked folder never reaches a guard", () => {
+  const { guard, holder, parked } = scene();
+  holder();
+  writeFileSync(join(parked, readdirSync(parked)[0], ".DS_Store"), "");
+  expect(withTelegramFileTransaction(guard, () => readdirSync(guard))).toHaveLength(1);
 });
 
 test("a dead process's parked folder is swept, and a live one's is not", async () => {

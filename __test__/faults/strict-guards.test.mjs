@@ -89,8 +89,6 @@ describe.each(flaws)("a guard with %s is refused as %s", (_, reason, spoil) => {
   ])("at the release of a %s folder", (_kind, folder) => {
     const guard = newGuard(folder());
     take(guard);
-    // Some systems give one time to all that happens within 10 ms.
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
     expectRefusal(guard, "release", () => transact(guard, () => spoil(guard)));
     expect(fs.readdirSync(dirname(guard))).toContain("state.json.transaction");
   });

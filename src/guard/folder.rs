@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use uuid::Uuid;
 
-use super::owner::{self, Owner, SIZE_LIMIT};
+use super::owner::{self, Owner};
 use super::{GuardOptions, names};
 use crate::error::Result;
-use crate::file::{self, Access, calls, parent, suffixed, volume};
+use crate::file::{calls, parent, suffixed, volume};
 use crate::json;
 use crate::sys::{self, Holder, KernelLock, Links, Stamp};
 
@@ -17,14 +18,13 @@ pub struct GuardFolder {
     /// Where it is. `None` while it stands at a guard's path, from where only a release may take it.
     pub unpublished_at: Option<PathBuf>,
     pub owner: Owner,
-    /// By the system's clock. The owner's time is JavaScript's, which a test may have stopped.
-    pub made_ms: f64,
+    /// Carries the kernel lock.
+    pub locked_file: Option<File>,
     file_name: String,
     file_stamp: Stamp,
-    /// The folder's modification time when it was last seen to hold the owner file alone.
-    checked_ns: Option<i128>,
-    /// Carries the kernel lock for as long as the token can be published.
-    locked_file: Option<File>,
+    /// The modification time that the folder and the file were given. The system's own can stand still for
+    /// milliseconds, and would then hide a change from us, and a strict peer could not tell two holds apart.
+    filled: Duration,
 }
 
 impl GuardFolder {
@@ -34,29 +34,39 @@ impl GuardFolder {
         let token = Uuid::new_v4().to_string();
         let folder = suffixed(path, format!(".staged.{}", &token[..6]));
         calls::in_folder(parent(path), options.private_folder, || calls::make_temporary_directory(&folder))?;
-        let file_name = names::owner_file(&token);
-        let file_path = folder.join(&file_name);
-        let fill = || {
-            let file = calls::create(&file_path)?;
-            // Locked before it is written, so that whoever can read the file can trust its lock.
-            let lock = match volume::try_lock(&file, &file_path) {
-                KernelLock::Taken if volume::moves_open_files(&folder, calls::fstat(&file)?.device) => {
-                    KernelLock::Taken
-                }
-                _ => KernelLock::Unsupported,
-            };
-            let owner = Owner { holder: Holder::this_process(lock), acquired_at_ms, token: token.into() };
-            calls::write(&file, json::to_line(&owner)?.as_bytes())?;
-            let locked_file = Some(file).filter(|_| lock == KernelLock::Taken);
-            Ok((owner, locked_file, calls::stat(&file_path, Links::Refuse)?))
-        };
-        let (owner, locked_file, file_stamp) = fill().inspect_err(|_| remove(&folder, &file_name))?;
-        let (unpublished_at, made_ms) = (Some(folder), sys::now_ms());
-        Ok(Self { unpublished_at, owner, made_ms, file_name, file_stamp, checked_ns: None, locked_file })
+        Self::fill(folder, token, acquired_at_ms)
     }
 
-    pub fn has_kernel_lock(&self) -> bool {
-        self.locked_file.is_some()
+    /// Gives a released folder a new owner file. `None` if anyone has touched it, or that fails.
+    pub fn refill(mut self, options: GuardOptions) -> Result<Option<Self>> {
+        let acquired_at_ms = options.host.wall_clock_ms()?;
+        let folder = self.unpublished_at.clone().filter(|folder| {
+            self.has_same_entries(folder) && calls::unlink(&folder.join(&self.file_name)).is_ok()
+        });
+        self.unpublished_at.take_if(|_| folder.is_some());
+        Ok(folder.and_then(|folder| Self::fill(folder, Uuid::new_v4().to_string(), acquired_at_ms).ok()))
+    }
+
+    fn fill(folder: PathBuf, token: String, acquired_at_ms: f64) -> Result<Self> {
+        let file_name = names::owner_file(&token);
+        let file_path = folder.join(&file_name);
+        let filled = Duration::from_micros(sys::since_epoch().as_micros() as u64);
+        let write = || {
+            let file = calls::create(&file_path)?;
+            // Locked before it is written, so that whoever can read the file can trust its lock.
+            let is_locked = volume::try_lock(&file, &file_path) == KernelLock::Taken
+                && volume::moves_open_files(&folder, calls::fstat(&file)?.device);
+            let lock = if is_locked { KernelLock::Taken } else { KernelLock::Unsupported };
+            let owner = Owner { holder: Holder::this_process(lock), acquired_at_ms, token: token.into() };
+            calls::write(&file, json::to_line(&owner)?.as_bytes())?;
+            // Where a time cannot be set exactly, the folder never seems untouched, and is not used again.
+            _ = file.set_modified(SystemTime::UNIX_EPOCH + filled);
+            _ = sys::set_folder_time(&folder, filled);
+            let locked_file = Some(file).filter(|_| is_locked);
+            Ok((owner, locked_file, calls::stat(&file_path, Links::Refuse)?))
+        };
+        let (owner, locked_file, file_stamp) = write().inspect_err(|_| remove(&folder, &file_name))?;
+        Ok(Self { unpublished_at: Some(folder), owner, locked_file, file_name, file_stamp, filled })
     }
 
     /// Whether the folder at `place` has our owner file, as we wrote it.
@@ -64,18 +74,13 @@ impl GuardFolder {
         Ok(calls::stat(&place.join(&self.file_name), Links::Refuse)? == self.file_stamp)
     }
 
-    /// Whether the folder at `place` has our owner file, as we wrote it, and nothing else.
-    pub fn is_untouched_at(&mut self, place: &Path) -> Result<bool> {
-        let modified_ns = Some(calls::stat(place, Links::Refuse)?.modified_ns);
-        // A change just after the folder was made may have left the same times, so the first check reads it.
-        if modified_ns != self.checked_ns {
-            let written = file::read(&place.join(&self.file_name), Access::NoLinks, SIZE_LIMIT)?;
-            if written.bytes != json::to_line(&self.owner)?.as_bytes() || calls::list(place)?.len() != 1 {
-                return Ok(false);
-            }
-            self.checked_ns = modified_ns;
-        }
-        self.is_at(place)
+    /// Whether the folder at `place` is known to have our owner file, as we wrote it, and nothing else.
+    pub fn is_untouched_at(&self, place: &Path) -> bool {
+        self.has_same_entries(place) && self.is_at(place).unwrap_or(false)
+    }
+
+    fn has_same_entries(&self, place: &Path) -> bool {
+        calls::stat(place, Links::Refuse).is_ok_and(|it| it.modified_ns == self.filled.as_nanos() as i128)
     }
 
     /// Signs a guard that cannot be moved over to a PID that every peer accepts and finds unused, so that

@@ -53,11 +53,14 @@ impl<'a> Contender<'a> {
 
     /// Whether this volume lets a guard have a kernel lock.
     pub fn has_kernel_lock(&self) -> bool {
-        self.ready.as_ref().is_some_and(GuardFolder::has_kernel_lock)
+        self.ready.as_ref().is_some_and(|folder| folder.locked_file.is_some())
     }
 
     pub fn try_take(&mut self) -> Result<Result<Guard<'a>, Obstacle>> {
-        if let Some(folder) = self.ready.take().or_else(|| parking::take(self.path)) {
+        if self.ready.is_none() {
+            self.ready = parking::take(self.path, self.options)?;
+        }
+        if let Some(folder) = self.ready.take() {
             match self.publish(folder) {
                 // The folder, or the one that it goes into, was removed meanwhile.
                 Err(Error::Io { code, .. } | Error::Thrown { code: Some(code), .. }) if code == "ENOENT" => {}
@@ -115,11 +118,11 @@ impl Guard<'_> {
 
     fn move_away(&self, folder: &mut GuardFolder) -> Result<()> {
         let is_as_we_left_it = match self.strictness {
-            Strictness::Lenient => folder.is_at(self.path),
+            Strictness::Lenient => folder.is_at(self.path).unwrap_or(false),
             Strictness::Strict => folder.is_untouched_at(self.path),
         };
         let released = suffixed(self.path, format!(".released.{}", folder.owner.token));
-        if (is_as_we_left_it.unwrap_or(false) || self.is_still_held(&folder.owner)?)
+        if (is_as_we_left_it || self.is_still_held(&folder.owner)?)
             && Retry::SHARING.rename(self.path, &released, &calls::rename)?
         {
             folder.unpublished_at = Some(released);

@@ -41,8 +41,6 @@ pub struct Occupant {
     pub verdict: Verdict,
     /// Why a strict host would refuse it.
     pub flaw: Option<Flaw>,
-    /// A rename changes this, so it tells two holds with one token apart.
-    pub placed_ns: i128,
 }
 
 impl Occupant {
@@ -54,7 +52,6 @@ impl Occupant {
             claim: Claim::Unknown,
             verdict: Verdict::Alive,
             flaw: Some(Flaw::LAYOUT),
-            placed_ns: stamp.changed_ns,
         };
         let found = match stamp.kind {
             FileKind::Directory => unknown.read_folder(path, &stamp),

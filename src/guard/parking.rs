@@ -1,7 +1,7 @@
-//! Keeps a released guard folder for the next transaction, which then only renames it.
+//! Keeps a released guard folder for the next transaction, since making and removing it is most of the cost.
 //!
-//! Making and removing the folder is most of a guard's cost. Its token comes back with it, which is safe
-//! because its kernel lock is never let go: a token that was once judged dead is never published again.
+//! Only the folder is used again. A token must never come back: pi-telegram lists a guard and reads its owner
+//! in two steps, so it could judge one holder dead and then claim the returned guard of another.
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -10,25 +10,23 @@ use std::sync::{LazyLock, Mutex};
 
 use lru::LruCache;
 
+use super::GuardOptions;
 use super::debris::dead_guards;
 use super::folder::GuardFolder;
-use crate::file::{calls, debris, lock, make_own_folder, own_folder, parent, suffixed};
-use crate::sys;
-
-/// An owner file is not rewritten, so a guard can seem this much older than its hold.
-const LIFETIME_MS: f64 = 1000.0;
-/// Each parked folder keeps a descriptor open.
-const PATHS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
+use super::occupant::{Form, Occupant};
+use super::owner::Verdict;
+use super::reclaim::clear_empty_directory;
+use crate::error::Result;
+use crate::file::{calls, lock, make_own_folder, own_folder, parent, suffixed};
 
 /// By the guard's path. The key stays while its folder is in use.
 static PARKED: LazyLock<Mutex<LruCache<OsString, Option<GuardFolder>>>> =
-    LazyLock::new(|| Mutex::new(LruCache::new(PATHS)));
+    LazyLock::new(|| Mutex::new(LruCache::new(const { NonZeroUsize::new(8).unwrap() })));
 
-/// The folder that was last released from `path`, if it is fit for another hold.
-pub fn take(path: &Path) -> Option<GuardFolder> {
-    let folder = lock(&PARKED).get_mut(path.as_os_str())?.take()?;
-    let is_fresh = (sys::now_ms() - folder.made_ms).abs() < LIFETIME_MS;
-    (is_fresh && folder.is_at(folder.unpublished_at.as_ref()?).ok()?).then_some(folder)
+/// The folder that was last released from `path`, ready for another hold.
+pub fn take(path: &Path, options: GuardOptions) -> Result<Option<GuardFolder>> {
+    let parked = lock(&PARKED).get_mut(path.as_os_str()).and_then(Option::take);
+    parked.map_or(Ok(None), |folder| folder.refill(options))
 }
 
 /// Releases the guard at `path` by moving it to our own folder. Hands it back where that is not possible:
@@ -37,16 +35,27 @@ pub fn park(path: &Path, mut folder: GuardFolder) -> Option<GuardFolder> {
     let Some(own) = own_folder(path) else { return Some(folder) };
     let base = own.join("guards").join("parked");
     let spot = suffixed(&base, format!(".released.{}", folder.owner.token));
-    let mut move_there =
-        || folder.is_untouched_at(path).unwrap_or(false) && calls::rename(path, &spot).is_ok();
+    let move_there = || folder.is_untouched_at(path) && calls::rename(path, &spot).is_ok();
     if !(move_there() || (make_own_folder(&own, parent(&spot)).is_ok() && move_there())) {
         return Some(folder);
     }
-    folder.unpublished_at = Some(spot);
+    (folder.unpublished_at, folder.locked_file) = (Some(spot), None);
     let earlier = lock(&PARKED).put(path.into(), Some(folder));
     // Every process leaves its parked folders behind, and so clears away those of the dead when it begins.
     if earlier.is_none() {
-        debris::remove(dead_guards(&base));
+        dead_guards(&base).iter().for_each(|leftover| remove(leftover));
     }
     None
+}
+
+/// A folder that is parked from another container seems dead, and may be refilled at any moment. So only the
+/// file that was judged is removed, and then the folder if it is empty.
+fn remove(leftover: &Path) {
+    if let Ok(Some(Occupant { form: Form::Directory { owner_file: Some(file) }, verdict, .. })) =
+        Occupant::inspect(leftover)
+        && verdict != Verdict::Alive
+    {
+        _ = calls::unlink(&file);
+    }
+    _ = clear_empty_directory(leftover);
 }

@@ -24,8 +24,8 @@ static ACTIVE_RECLAIMS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 pub struct Reclaimer<'a> {
     options: GuardOptions<'a>,
-    /// The guards that were there when the wait began, each with the time at which it was put in place.
-    first_seen: Vec<(Claim, i128)>,
+    /// The guards that were there when the wait began.
+    first_seen: Vec<Claim>,
     pub wait_is_over: bool,
     can_hold_a_lock: bool,
     /// Why a guard could not be read during the last reclaim. A race can do that, so it only explains a timeout.
@@ -39,13 +39,13 @@ impl<'a> Reclaimer<'a> {
     }
 
     pub fn note_first_sight(&mut self, path: &Path, occupant: &Occupant) {
-        self.first_seen.push((occupant.claim.clone(), occupant.placed_ns));
+        self.first_seen.push(occupant.claim.clone());
         if occupant.form == Form::SingleFile {
             let mut helper = path.to_owned();
             for suffix in HELPER_SUFFIXES {
                 helper = suffixed(&helper, suffix);
                 let found = Occupant::inspect(&helper).ok().flatten();
-                self.first_seen.extend(found.map(|helper| (helper.claim, helper.placed_ns)));
+                self.first_seen.extend(found.map(|helper| helper.claim));
             }
         }
     }
@@ -80,9 +80,8 @@ impl<'a> Reclaimer<'a> {
         }
         Ok(match occupant.verdict {
             Verdict::Alive => false,
-            Verdict::Suspect => {
-                self.wait_is_over && self.first_seen.contains(&(occupant.claim.clone(), occupant.placed_ns))
-            }
+            // A claim is never made twice, so the same one at both ends was there throughout.
+            Verdict::Suspect => self.wait_is_over && self.first_seen.contains(&occupant.claim),
             Verdict::Dead => true,
         })
     }
@@ -163,7 +162,7 @@ impl<'a> Reclaimer<'a> {
 }
 
 /// `rmdir` refuses a folder with an owner file, so it cannot take a successor's guard.
-fn clear_empty_directory(path: &Path) -> Result<bool> {
+pub fn clear_empty_directory(path: &Path) -> Result<bool> {
     let litter = calls::list(path).unwrap_or_default().into_iter().filter(|name| is_desktop_litter(name));
     litter.for_each(|name| _ = calls::unlink(&path.join(name)));
     match calls::remove_directory(path) {

@@ -21,11 +21,15 @@ fn calls_of_a_transaction(guard: &Path) -> Vec<&'static str> {
 }
 
 #[test]
-fn a_parked_folder_is_only_looked_at_and_renamed() {
+fn a_parked_folder_is_neither_made_nor_listed_nor_removed() {
     let agent = tempfile::tempdir().unwrap();
     let guard = agent.path().join("tmp/pi-telegram/runtime/state.json.transaction");
     let cheapest = (0..10).map(|_| calls_of_a_transaction(&guard)).min_by_key(Vec::len);
-    assert_eq!(cheapest.unwrap(), ["lstat", "lstat", "rename", "lstat", "lstat", "rename"]);
+    let (take, release) = (
+        ["lstat", "unlink", "open", "fstat", "write", "lstat", "lstat", "rename"],
+        ["lstat", "lstat", "rename"],
+    );
+    assert_eq!(cheapest.unwrap(), [&take[..], &release].concat());
 }
 
 #[test]

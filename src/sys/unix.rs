@@ -3,9 +3,12 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::libc;
+use nix::sys::stat::{UtimensatFlags, utimensat};
+use nix::sys::time::TimeSpec;
 
 use super::{FileKind, KernelLock, Links, Sharing, Stamp};
 
@@ -69,6 +72,12 @@ pub fn open_to_write(path: &Path) -> io::Result<File> {
 /// Of several processes that rename one file at once, only one succeeds.
 pub fn rename_exclusively(from: &Path, to: &Path) -> io::Result<()> {
     std::fs::rename(from, to)
+}
+
+/// Sets the modification time, which is counted from the epoch.
+pub fn set_folder_time(path: &Path, time: Duration) -> io::Result<()> {
+    let (unchanged, flags) = (TimeSpec::UTIME_OMIT, UtimensatFlags::NoFollowSymlink);
+    Ok(utimensat(nix::fcntl::AT_FDCWD, path, &unchanged, &time.into(), flags)?)
 }
 
 pub fn create_private_file(path: &Path) -> io::Result<File> {

@@ -4,6 +4,7 @@ use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::Storage::FileSystem::*;
@@ -128,6 +129,12 @@ pub fn rename_exclusively(from: &Path, to: &Path) -> io::Result<()> {
         SetFileInformationByHandle(file.as_raw_handle(), FileRenameInfo, request.cast(), size as u32) != 0
     };
     if is_renamed { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// Sets the modification time, which is counted from the epoch.
+pub fn set_folder_time(path: &Path, time: Duration) -> io::Result<()> {
+    open_with(OpenOptions::new().access_mode(FILE_WRITE_ATTRIBUTES), path, Links::Refuse)?
+        .set_modified(UNIX_EPOCH + time)
 }
 
 pub fn create_private_file(path: &Path) -> io::Result<File> {

@@ -158,19 +158,17 @@ fn two_addons_and_a_typescript_peer_recover_a_folder_safely() {
 
 #[test]
 fn two_processes_recover_every_form_safely() {
-    for peer in [Native, NativeWithoutLocks, TypeScript] {
+    for peer in [Native, NativeWithoutLocks, InContainer, TypeScript] {
         assert_sound(&FOLDER_STARTS, &[Native, peer]);
         assert_sound(&SINGLE_FILE_STARTS, &[Native, peer]);
     }
 }
 
 #[test]
-fn a_token_may_come_back_as_long_as_its_lock_is_kept() {
-    for peer in [Parks, Native, NativeWithoutLocks, TypeScript] {
-        assert_sound(&FOLDER_STARTS, &[Parks, peer]);
-    }
-    let failures = Protocol::new(&FOLDER_STARTS[..1], &[UnlocksWhileParked, Native]).failures();
-    assert!(failures.contains(&ADDON_NEVER_STEALS));
+#[ignore = "slow when unoptimised; `npm run stress` runs it"]
+fn a_token_that_comes_back_is_caught() {
+    let failures = Protocol::new(&FOLDER_STARTS[1..2], &[ReusesItsToken, Native, TypeScript]).failures();
+    assert_eq!(failures, [TYPESCRIPT_NEVER_STEALS]);
 }
 
 #[test]
@@ -194,7 +192,7 @@ fn a_single_file_removed_without_a_second_look_is_caught() {
 #[test]
 #[ignore = "minutes when unoptimised; `npm run stress` runs it"]
 fn three_processes_recover_a_folder_and_a_single_file_safely() {
-    assert_sound(&FOLDER_STARTS, &[Parks, Parks, TypeScript]);
+    assert_sound(&FOLDER_STARTS, &[InContainer; 3]);
     assert_sound(&FOLDER_STARTS, &[NativeWithoutLocks, NativeWithoutLocks, TypeScriptOnWindows]);
     for kinds in [
         [Native, Native, Native],

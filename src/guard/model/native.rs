@@ -21,16 +21,15 @@ pub fn transact(run: &mut Run) -> Step<()> {
     if run.take(0)? || reclaim(run)? {
         let (_, token) = run.guards[0];
         run.release(0)?;
-        if matches!(run.kind(), Kind::Parks | Kind::UnlocksWhileParked) {
+        if run.kind() == Kind::ReusesItsToken {
             hold_again(run, token)?;
         }
     }
     Ok(())
 }
 
-/// A second hold, with the folder and the token of the first.
 fn hold_again(run: &mut Run, token: Id) -> Step<()> {
-    run.locks.extend((run.kind() == Kind::Parks).then_some(token));
+    run.locks.push(token);
     if run.publish(0, token)? {
         run.release(0)?;
     }

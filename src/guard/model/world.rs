@@ -66,12 +66,12 @@ pub enum Kind {
     Native,
     /// The addon on Windows, or on a file system that has no `flock`.
     NativeWithoutLocks,
-    /// The addon in a PID namespace of its own, where only locks show who lives. It holds twice with one token.
-    Parks,
+    /// The addon in a PID namespace of its own, where only locks show who lives.
+    InContainer,
     TypeScript,
     TypeScriptOnWindows,
-    /// Broken on purpose: it lets go of the kernel lock between two holds with one token.
-    UnlocksWhileParked,
+    /// Broken on purpose: it holds twice with one token, though it keeps the kernel lock meanwhile.
+    ReusesItsToken,
     /// Broken on purpose: it claims with an ordinary rename on Windows.
     SharesItsRename,
     /// Broken on purpose: it moves a dead holder's folder without claiming it first.
@@ -111,7 +111,7 @@ impl Run<'_> {
 
     /// Whether `holder` has a kernel lock, and is in another PID namespace.
     pub fn judges_by_lock(&self, holder: Pid) -> bool {
-        let is_apart = |kind| matches!(kind, Kind::Parks | Kind::UnlocksWhileParked);
+        let is_apart = |kind| kind == Kind::InContainer;
         let theirs = self.kinds.get(usize::from(holder)).filter(|kind| kind.takes_locks());
         self.kind().takes_locks() && theirs.is_some_and(|theirs| is_apart(*theirs) || is_apart(self.kind()))
     }
