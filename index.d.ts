@@ -670,7 +670,7 @@ export type TelegramThreadOwner = {
 	kind: "legacy";
 	key: string;
 };
-/** One owner's binding to one thread. */
+/** One owner's thread. */
 export interface TelegramTopicTargetRecord {
 	/** The owner's key. It is derived from `owner` when there is one, and is not stored. */
 	profileKey: string;
@@ -734,7 +734,7 @@ export interface TelegramThreadCleanupIntent {
 	target: TelegramThreadTarget;
 	requestedAtMs: number;
 }
-/** What was last seen of a topic that is no longer bound. */
+/** What was last seen of a topic whose record was dropped. */
 export interface TelegramTopicSyncObservation {
 	target: TelegramThreadTarget;
 	syncStatus: TelegramTopicSyncStatus;
@@ -771,7 +771,7 @@ export interface TelegramTopicTargetFile extends TelegramThreadStatusSnapshot {
 	syncObservations?: TelegramTopicSyncObservation[];
 }
 export interface TelegramTopicTargetStoreOptions {
-	/** The thread file, or a function that gives the active profile's. Each file has its own bindings. */
+	/** The thread file, or a function that gives the active profile's. Each file has its own threads. */
 	path: string | (() => string);
 	getNowMs?: () => number;
 	/** When this is false, `persist` gives up its changes and reloads. */
@@ -785,7 +785,7 @@ export interface TelegramTopicTargetStore {
 	load: () => Promise<void>;
 	/** Gives up the changes made so far, and reads the file. */
 	refresh?: () => Promise<void>;
-	/** Saves the changes on top of whatever the file holds by now. Persists run in order. */
+	/** Merges the changes with whatever the active profile's file holds by now. Persists run in order. */
 	persist: () => Promise<void>;
 	list: () => TelegramTopicTargetRecord[];
 	/** What the last leader's roster said of a follower's thread. */
@@ -954,7 +954,7 @@ export interface TelegramLeaderSessionHandoffPort {
 	isTelegramLeaderSessionHandoffFresh(handoff: TelegramLeaderSessionHandoff | undefined): boolean;
 }
 export interface TelegramThreadsPorts {
-	/** The host's `lib/paths.ts`. What it lacks is taken from pi-telegram 0.52's layout. */
+	/** The host's `lib/paths.ts`. Without it, thread files are where pi-telegram 0.36.10 has them. */
 	paths?: Partial<TelegramPathsPort>;
 	/** Needed by `provisionOwnBusTopic`. */
 	reconciler?: TelegramReconcilerPort;
@@ -1037,7 +1037,7 @@ export declare function listTelegramThreadStatusTargets(records: readonly Telegr
 export declare function listTelegramThreadStatusReservations(reservations: readonly TelegramThreadReservation[]): TelegramThreadStatusReservation[];
 /** Each observation, with all of its keys present. */
 export declare function listTelegramThreadStatusObservations(observations: readonly TelegramTopicSyncObservation[]): TelegramTopicSyncObservation[];
-/** Creates the store of thread bindings for a version-1 thread file. It touches no file yet. */
+/** Creates the store for a version-1 thread file. It touches no file yet. */
 export declare function createTelegramTopicTargetStore(options: TelegramTopicTargetStoreOptions): TelegramNativeTopicTargetStore;
 /** The functions of this module. */
 export type TelegramThreads = typeof portless$1 & {
@@ -1048,7 +1048,7 @@ export type TelegramThreads = typeof portless$1 & {
 };
 /** This module's functions, using a host's own ports. Bind again on each load of the host. */
 export declare function bindTelegramThreads(ports?: TelegramThreadsPorts): TelegramThreads;
-/** A profile's thread file. */
+/** A profile's thread file: `<agentDir>/tmp/telegram/state[.<profile>].json`. */
 export declare function getTelegramStatePath(agentDir?: string, profileName?: string): string;
 /** The same as {@link getTelegramStatePath}. */
 export declare function getTelegramTopicTargetsPath(agentDir?: string, profileName?: string): string;
