@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { fromRoot } from "../../../scripts/build/project.mjs";
 import { createMachine } from "../pi/machine.mjs";
+import { eventually } from "../pi/pi-process.mjs";
 import { run, Sources } from "./sources.mjs";
 import { expectAfter, expectNotice, PIS } from "./support.mjs";
 
@@ -45,9 +46,9 @@ test.for(COMBINATIONS)("Pi %s, host from %s, ours from %s", async ([version, rou
     (ours === "clone") === (version === "1.x") ? [ourSource, hostSource] : [hostSource, ourSource];
   for (const source of order) await manage("install", source);
 
-  async function startAndFollowAdvice(hostVersion) {
+  async function startAndFollowAdvice(hostVersion, connect) {
     const pi = machine.start("alpha", undefined, { cli, mode: "" });
-    const topic = await machine.connect(pi);
+    const topic = await connect(pi);
     await machine.expectAnswer(pi, topic);
     await expectNotice(pi, `has swapped pi-telegram ${hostVersion}. The addon will be active after /reload`);
     expect((await pi.probe()).addon).toBeUndefined();
@@ -57,7 +58,7 @@ test.for(COMBINATIONS)("Pi %s, host from %s, ours from %s", async ([version, rou
     return { pi, topic };
   }
 
-  const first = await startAndFollowAdvice("0.36.9");
+  const first = await startAndFollowAdvice("0.36.9", machine.connect);
   expect(machine.api.callsOf("deleteForumTopic")).toEqual([]);
   // The user quits of their own accord, and the host deletes the topic as it always does.
   await first.pi.quit();
@@ -65,7 +66,13 @@ test.for(COMBINATIONS)("Pi %s, host from %s, ours from %s", async ([version, rou
 
   await sources.release(route, "0.36.10");
   await manage("update", hostSource);
-  const { pi, topic } = await startAndFollowAdvice("0.36.10");
+  // The host connects by itself in a folder that led before.
+  const reconnected = () =>
+    eventually(() => {
+      expect([machine.api.topics.size, machine.api.isPolled]).toEqual([1, true]);
+      return [...machine.api.topics][0];
+    });
+  const { pi, topic } = await startAndFollowAdvice("0.36.10", reconnected);
 
   // The manual's steps for removing everything.
   await expectAfter(pi, "/telegram-native restore", "Restored pi-telegram 0.36.10");
