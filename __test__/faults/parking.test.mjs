@@ -1,9 +1,13 @@
 // In a host's layout a guard's folder is kept between transactions, and no peer can tell.
-import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, statSync, statfsSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withTelegramFileTransaction } from "pi-telegram-native/locks";
-import { expect, test } from "vitest";
-import { hostFolder, namesUnder, ownerIn, startScript, take } from "./support.mjs";
+import { expect, test as anywhere } from "vitest";
+import { hostFolder, isLinux, namesUnder, ownerIn, startScript, take } from "./support.mjs";
+
+const [EXT4, XFS, TMPFS] = [0xef53, 0x58465342, 0x01021994];
+const test = anywhere.runIf(!isLinux || [EXT4, XFS, TMPFS].includes(statfsSync(tmpdir()).type));
 
 function scene() {
   const folder = hostFolder();

@@ -11,7 +11,7 @@ use super::{GuardOptions, names};
 use crate::error::Result;
 use crate::file::{calls, parent, suffixed, volume};
 use crate::json;
-use crate::sys::{self, Holder, KernelLock, Links, Stamp};
+use crate::sys::{self, Holder, KernelLock, Links, Stamp, Volume};
 
 /// Dropping it removes it, unless it is published.
 pub struct GuardFolder {
@@ -20,6 +20,7 @@ pub struct GuardFolder {
     pub owner: Owner,
     /// Carries the kernel lock.
     pub locked_file: Option<File>,
+    pub volume: Volume,
     file_name: String,
     file_stamp: Stamp,
     /// The modification time that the folder and the file were given. The system's own can stand still for
@@ -53,20 +54,23 @@ impl GuardFolder {
         let filled = Duration::from_micros(sys::since_epoch().as_micros() as u64);
         let write = || {
             let file = calls::create(&file_path)?;
+            let device = calls::fstat(&file)?.device;
             // Locked before it is written, so that whoever can read the file can trust its lock.
             let is_locked = volume::try_lock(&file, &file_path) == KernelLock::Taken
-                && volume::moves_open_files(&folder, calls::fstat(&file)?.device);
+                && volume::moves_open_files(&folder, device);
             let lock = if is_locked { KernelLock::Taken } else { KernelLock::Unsupported };
             let owner = Owner { holder: Holder::this_process(lock), acquired_at_ms, token: token.into() };
             calls::write(&file, json::to_line(&owner)?.as_bytes())?;
             // Where a time cannot be set exactly, the folder never seems untouched, and is not used again.
             _ = file.set_modified(SystemTime::UNIX_EPOCH + filled);
             _ = sys::set_folder_time(&folder, filled);
+            let volume = volume::of(&file, device);
             let locked_file = Some(file).filter(|_| is_locked);
-            Ok((owner, locked_file, calls::stat(&file_path, Links::Refuse)?))
+            Ok((owner, locked_file, volume, calls::stat(&file_path, Links::Refuse)?))
         };
-        let (owner, locked_file, file_stamp) = write().inspect_err(|_| remove(&folder, &file_name))?;
-        Ok(Self { unpublished_at: Some(folder), owner, locked_file, file_name, file_stamp, filled })
+        let (owner, locked_file, volume, file_stamp) =
+            write().inspect_err(|_| remove(&folder, &file_name))?;
+        Ok(Self { unpublished_at: Some(folder), owner, locked_file, volume, file_name, file_stamp, filled })
     }
 
     /// Whether the folder at `place` has our owner file, as we wrote it.

@@ -30,9 +30,11 @@ pub fn take(path: &Path, options: GuardOptions) -> Result<Option<GuardFolder>> {
 }
 
 /// Releases the guard at `path` by moving it to our own folder. Hands it back where that is not possible:
-/// outside a host's layout, or across volumes.
+/// outside a host's layout, across volumes, or on one that is not known to bear it.
 pub fn park(path: &Path, mut folder: GuardFolder) -> Option<GuardFolder> {
-    let Some(own) = own_folder(path) else { return Some(folder) };
+    let Some(own) = own_folder(path).filter(|_| folder.volume.moves_folders_safely) else {
+        return Some(folder);
+    };
     let base = own.join("guards").join("parked");
     let spot = suffixed(&base, format!(".released.{}", folder.owner.token));
     let move_there = || folder.is_untouched_at(path) && calls::rename(path, &spot).is_ok();

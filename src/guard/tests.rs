@@ -22,7 +22,7 @@ fn calls_of_a_transaction(guard: &Path) -> Vec<&'static str> {
 
 #[test]
 fn a_parked_folder_is_neither_made_nor_listed_nor_removed() {
-    let agent = tempfile::tempdir().unwrap();
+    let agent = tempfile::tempdir_in(memory_or_temp()).unwrap();
     let guard = agent.path().join("tmp/pi-telegram/runtime/state.json.transaction");
     let cheapest = (0..10).map(|_| calls_of_a_transaction(&guard)).min_by_key(Vec::len);
     let (take, release) = (

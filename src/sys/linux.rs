@@ -80,5 +80,8 @@ const BCACHEFS: u32 = 0xCA45_1A4E;
 pub fn volume(file: &File, _device: u64) -> Volume {
     let Ok(statistics) = fstatfs(file) else { return Volume::default() };
     let kind = statistics.filesystem_type().0 as u32;
-    Volume { is_local: matches!(kind, EXT4 | XFS | BTRFS | TMPFS | F2FS | OVERLAY | ZFS | BCACHEFS) }
+    Volume {
+        is_local: matches!(kind, EXT4 | XFS | BTRFS | TMPFS | F2FS | OVERLAY | ZFS | BCACHEFS),
+        moves_folders_safely: matches!(kind, EXT4 | XFS | TMPFS),
+    }
 }

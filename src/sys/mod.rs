@@ -89,6 +89,9 @@ pub enum Sharing {
 pub struct Volume {
     /// `stat` answers from the file itself, and not from a network client's cache.
     pub is_local: bool,
+    /// A power cut does no harm after a folder was moved into another. Btrfs can be left unmountable, and an
+    /// overlay may rest on it.
+    pub moves_folders_safely: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
