@@ -5,8 +5,9 @@
  */
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { competition } from "./competition.js";
 import { everyGuard, guardRecovery } from "./guard.js";
-import { competition, oneTerm } from "./lease.js";
+import { changesOfScope, nearMisses, oneTerm } from "./lease.js";
 import { type Aspect, isSince, type Observation, type Script, type Side, Stage } from "./stage.js";
 import { stateAccess, stateChanges, stateRefusals } from "./state.js";
 
@@ -25,8 +26,13 @@ export function scenesOf({ generation, isThorough }: Script, seeds = 24, firstSe
     { name: "every guard", play: everyGuard },
     ...(isSince(generation, "0.59.3") ? [{ name: "state access", play: stateAccess }] : []),
     ...(isSince(generation, "0.52")
-      ? [{ name: "state refusals", play: stateRefusals }, ...seeded("state changes", stateChanges, seeds / 8)]
+      ? [
+          { name: "state refusals", play: stateRefusals },
+          { name: "changes of scope", play: changesOfScope },
+          ...seeded("state changes", stateChanges, seeds / 8),
+        ]
       : []),
+    { name: "near misses", play: nearMisses },
     ...seeded("competition", competition, seeds),
     ...(isThorough ? seeded("guard recovery", guardRecovery, seeds / 2) : []),
   ];
@@ -84,20 +90,23 @@ export function describeDifference(theirs: Observation[], ours: Observation[]): 
   return undefined;
 }
 
-/** Plays the scenes on both modules, up to the first difference. */
+/** Plays the scenes on the addon and on each original, by its file's name, up to the first difference. */
 export function findDifference(
-  original: object,
+  originals: Record<string, object>,
   addon: object,
   script: Script,
   parent: string,
   scenes = scenesOf(script),
 ): string | undefined {
   for (const scene of scenes) {
-    const difference = describeDifference(
-      transcriptOf({ locks: original, isAddon: false }, script, scene, parent),
-      transcriptOf({ locks: addon, isAddon: true }, script, scene, parent),
-    );
-    if (difference) return `${difference} (in the scene "${scene.name}")`;
+    const ours = transcriptOf({ locks: addon, isAddon: true }, script, scene, parent);
+    for (const [file, locks] of Object.entries(originals)) {
+      const difference = describeDifference(
+        transcriptOf({ locks, isAddon: false }, script, scene, parent),
+        ours,
+      );
+      if (difference) return `In ${file}, ${difference} (in the scene "${scene.name}")`;
+    }
   }
   return undefined;
 }

@@ -1,305 +1,128 @@
-/** Calls of lock runtimes that compete for one lease. */
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import {
-  anyHooks,
-  anyPublication,
-  anyReducer,
-  anyTransaction,
-  DAMAGED_STATES,
-  envelope,
-} from "./publication.js";
+/** Fixed calls of a lock runtime, for the rules that random ones would seldom meet. */
+import { DAMAGED_STATES } from "./publication.js";
+import { acquireOptions, callMethod, createRuntime, plantEntry } from "./runtime.js";
 import { DEAD_PID, type Stage, type Untyped } from "./stage.js";
 
-/** Above the PIDs of every system, so that none is that of this process. */
-const PIDS = [5_000_001, 5_000_002, 5_000_003];
-const CWDS = ["/a", "/a", "/a", "/b\ud800", ""];
-
-const IDENTITY_OPTIONS = ["pid", "instanceId", "runtimeGeneration", "busSocketPath", "busSecret"];
-const LEASE_OPTIONS = [
-  "key",
-  "locksPath",
-  "staleHeartbeatMs",
-  "getNowMs",
-  "isProcessAlive",
-  "mintLeaderEpoch",
-];
-
-/** The methods of every generation. One that is listed again is called more often. */
-const WRITES = ["acquire", "refresh", "refresh", "refresh", "commitIfOwned", "commitIfOwned", "release"];
-const QUERIES = ["owns", "getState", "getStatusLabel", "getOwnedLeaderEpoch"];
-
-/** What the runtimes of a scene share, and what changes around them. */
-interface World {
-  isVersion2: boolean;
-  path: string;
-  profile: string | undefined;
-  deadPid: number;
-  /** It never goes back, because the addon does not wait for ever on a heartbeat from the future. */
-  nowMs: number;
-  /** Of a damaged state the addon checks its authority twice, and pi-telegram once. */
-  isDamaged: boolean;
-  authorityChecksLeft: number;
-  epochs: number;
-  /** The callback that throws during the running call. */
-  failing: string | undefined;
-  lastWinner?: Actor;
-}
-
-interface Actor {
-  pid: number;
-  lock: Untyped;
-  lastSeen?: object;
-  scopeCheck?: () => boolean;
-  hasReleased?: boolean;
-}
-
-function createRuntime(stage: Stage, given: object): Untyped {
-  const known = [
-    ...IDENTITY_OPTIONS,
-    ...LEASE_OPTIONS,
-    ...(stage.isSince("0.52")
-      ? ["statePath", "statePublication", "legacyLocksPath", "createJournalPath"]
-      : []),
-    ...(stage.isSince("0.59.3") ? ["stateTransaction", "assertStateAuthority"] : []),
-  ];
-  const options = stage.options(Object.fromEntries(known.map((name) => [name, (given as Untyped)[name]])));
-  let lock: unknown;
-  stage.call("createTelegramLockRuntime", () => {
-    lock = stage.locks.createTelegramLockRuntime(options, stage.surplus());
-  });
-  return lock;
-}
-
-function callMethod(stage: Stage, lock: Untyped, method: string, ...input: unknown[]): Untyped {
-  return stage.call(`the lock runtime's ${method}`, () => lock[method](...input, stage.surplus()));
-}
-
-function acquireOptions(
-  stage: Stage,
-  { unresponsiveOwner, ...given }: Record<string, unknown> = {},
-): unknown {
-  const known = { force: undefined, election: undefined, expectedOwner: undefined };
-  return stage.options({ ...known, ...given, ...(stage.isSince("0.54") && { unresponsiveOwner }) });
-}
-
-const legacyPath = (stage: Stage) => join(stage.folder, "tmp", "telegram", "owners.json");
-
-function anyIdentity({ dice: { pick } }: Stage) {
-  return {
-    pid: pick(...PIDS),
-    instanceId: pick("x", "y", "x", "y", "", undefined),
-    runtimeGeneration: pick(1, 2, 3),
-    busSocketPath: pick("/bus", "", undefined),
-    busSecret: pick("secret", "secret", "", undefined),
-  };
-}
-
-/** An entry as another process, or another release, may have written it. */
-function anyEntry(stage: Stage, world: World): object {
-  const { pick, oneIn } = stage.dice;
-  const optional = Object.entries({
-    ...anyIdentity(stage),
-    cwd: pick(...CWDS),
-    heartbeatMs: world.nowMs - pick(0, 500, 501),
-    leaderEpoch: pick<unknown>(0, "1", 1),
-    journalPath: stage.isSince("0.52") ? "/journal" : undefined,
-    other: world.isVersion2 ? undefined : 1,
-  }).filter(([name]) => name === "pid" || !oneIn(3));
-  return Object.fromEntries(optional);
-}
-
-function createActor(stage: Stage, world: World): Actor {
-  const { pick, oneIn } = stage.dice;
-  const fallible = (name: string, answer: (...input: Untyped[]) => unknown) =>
-    stage.callback(name, (...input) => {
-      if (world.failing === name) throw `${name} failed`;
-      return answer(...input);
-    });
-  // Once its authority has ended, the addon gives its answer without asking for facts.
-  const fact =
-    (name: string, answer: (...input: Untyped[]) => unknown) =>
-    (...input: unknown[]) =>
-      (stage.isThorough && world.authorityChecksLeft === Infinity ? fallible(name, answer) : answer)(
-        ...input,
-      );
-  const nextEpoch = () => (++world.epochs % 2 ? world.epochs : String(world.epochs));
-  const journalPath = pick("/own-journal", undefined);
-  const identity = anyIdentity(stage);
-  const lock = createRuntime(stage, {
-    ...identity,
-    [world.isVersion2 ? "statePath" : "locksPath"]: world.path,
-    key: () => world.profile,
-    staleHeartbeatMs: pick(500, 500, 0, undefined),
-    getNowMs: fact("getNowMs", () => world.nowMs),
-    isProcessAlive: fact("isProcessAlive", (pid) => pid !== world.deadPid),
-    mintLeaderEpoch: fallible("mintLeaderEpoch", () => (stage.noteGuard(), nextEpoch())),
-    createJournalPath: fallible("createJournalPath", () => journalPath),
-    legacyLocksPath: oneIn(2) ? legacyPath(stage) : undefined,
-    statePublication: world.isVersion2 && oneIn(3) ? anyHooks(stage) : undefined,
-    stateTransaction: stage.isSince("0.59.3") ? anyTransaction(stage) : undefined,
-    assertStateAuthority: (path: string) => {
-      if (path !== world.path || world.authorityChecksLeft-- <= 0) throw "the authority ended";
-    },
-  });
-  return { pid: identity.pid, lock };
-}
-
-function storedEntry({ path, isVersion2, profile = "default" }: World): Untyped {
-  try {
-    const stored = JSON.parse(readFileSync(path, "utf8"));
-    return isVersion2 ? stored.profiles[profile].transport : stored[profile];
-  } catch {
-    return undefined;
-  }
-}
-
-function changeWorld(stage: Stage, world: World): void {
-  const { pick } = stage.dice;
-  const key = world.profile ?? "default";
-  const plantEntry = () => {
-    const transport = anyEntry(stage, world);
-    world.isDamaged = false;
-    stage.plant(
-      world.path,
-      world.isVersion2 ? envelope({ [key]: { transport } }) : JSON.stringify({ [key]: transport }),
-    );
-  };
-  const plantLegacyEntry = () => {
-    const text = JSON.stringify({ [key]: anyEntry(stage, world) });
-    stage.plant(legacyPath(stage), existsSync(legacyPath(stage)) ? undefined : pick(text, text, text, "{"));
-  };
-  const damage = () => {
-    world.isDamaged = true;
-    stage.plant(world.path, world.isVersion2 ? pick(...DAMAGED_STATES) : pick("{", "[]", '{"default":7}'));
-  };
-  pick(
-    plantEntry,
-    plantEntry,
-    stage.isSince("0.52") ? plantLegacyEntry : plantEntry,
-    pick(damage, plantEntry),
-    () => (world.profile = pick(undefined, undefined, "work", "7")),
-    () => (world.deadPid = pick(...PIDS)),
-    () => (world.nowMs += pick(1, 500, 501)),
-    () => (world.nowMs += 501),
-  )();
-}
-
-function act(stage: Stage, world: World, actor: Actor): void {
-  const { pick, oneIn } = stage.dice;
-  const stored = storedEntry(world);
-  const wantsLease = actor !== world.lastWinner && oneIn(2);
-  const method = wantsLease
-    ? "acquire"
-    : pick(
-        ...WRITES,
-        ...QUERIES,
-        ...(stage.isSince("0.52") ? ["getJournalPath", "publishStateSectionIfOwned"] : []),
-        ...(world.isVersion2 ? ["publishStateSectionIfOwned", "publishStateSectionIfOwned"] : []),
-        ...(stage.isSince("0.59") ? ["getStorageScope", "captureFollowerRegistrationScope"] : []),
-      );
-  // The addon owns nothing after a release. pi-telegram took up that rule at some point before 0.52.
-  const dependsOnRelease = stored?.pid === actor.pid || ["commitIfOwned", "refresh"].includes(method);
-  if (actor.hasReleased && dependsOnRelease && !stage.isSince("0.52")) return;
-
-  const someone = () => pick(stored, stored, stored, actor.lastSeen, undefined);
-  const context = () => (oneIn(3) ? undefined : { cwd: pick(...CWDS) });
-  const commitFails = oneIn(5);
-  const inputs: Record<string, () => unknown[]> = {
-    acquire: () => [
-      { cwd: pick(...CWDS) },
-      acquireOptions(stage, {
-        force: pick(true, false, undefined),
-        election: pick(true, false, undefined, undefined),
-        expectedOwner: someone(),
-        unresponsiveOwner: oneIn(3) ? someone() : undefined,
-      }),
-    ],
-    refresh: () => [context()],
-    owns: () => [context()],
-    commitIfOwned: () => [
-      stage.callback("commit", () => {
-        stage.noteGuard();
-        if (commitFails) throw "commit failed";
-        callMethod(stage, actor.lock, "owns", undefined);
-      }),
-    ],
-    publishStateSectionIfOwned: () => [
-      oneIn(12) ? "admission" : pick("workspace", "runtime"),
-      anyReducer(stage),
-      stage.options({
-        ...anyPublication(stage),
-        expectedScope: oneIn(3)
-          ? { path: world.path, profile: pick("default", "default", "work") }
-          : undefined,
-      }),
-    ],
-    captureFollowerRegistrationScope: () => [someone() ?? anyEntry(stage, world)],
-  };
-  const facts = stage.isThorough ? ["getNowMs", "isProcessAlive"] : [];
-  world.failing = oneIn(6) ? pick("mintLeaderEpoch", "createJournalPath", ...facts) : undefined;
-  world.authorityChecksLeft =
-    stage.isSince("0.59.3") && oneIn(20) ? pick(0, world.isDamaged ? 0 : 1) : Infinity;
-  const answer = callMethod(stage, actor.lock, method, ...(inputs[method]?.() ?? []));
-
-  if (answer?.ok) world.lastWinner = actor;
-  if (method === "release" && oneIn(2)) world.lastWinner = undefined;
-  actor.lastSeen = structuredClone(answer?.lock) ?? actor.lastSeen;
-  actor.hasReleased = method === "release" || (actor.hasReleased && !answer?.ok);
-  if (method === "captureFollowerRegistrationScope") actor.scopeCheck = answer;
-  if (actor.scopeCheck && oneIn(2)) stage.call("a follower's registration scope", actor.scopeCheck);
-}
-
-export function competition(stage: Stage): void {
-  const { pick, oneIn } = stage.dice;
-  const isVersion2 = stage.isSince("0.52") && !oneIn(4);
-  const world: World = {
-    isVersion2,
-    path: stage.path(isVersion2 ? "state.json" : "owners.json"),
-    profile: undefined,
-    deadPid: 0,
-    nowMs: 1000,
-    isDamaged: false,
-    authorityChecksLeft: Infinity,
-    epochs: 0,
-    failing: undefined,
-  };
-  const actors = [0, 1, 2].map(() => createActor(stage, world));
-  for (let round = 0; round < 40; round++) {
-    if (oneIn(6)) changeWorld(stage, world);
-    // A leader has the most to do, so it acts more often than the others.
-    else act(stage, world, (oneIn(2) && world.lastWinner) || pick(...actors));
-  }
+/** A runtime on the file that its generation keeps the lease in, and that file's path. */
+function runtimeOn(stage: Stage, options: object): [lock: Untyped, path: string] {
+  const [option, path] = stage.isSince("0.52")
+    ? ["statePath", stage.path("state.json")]
+    : ["locksPath", stage.path("owners.json")];
+  return [createRuntime(stage, { [option]: path, ...options }), path];
 }
 
 /** A whole term with the default clock, PID and liveness test, and then each kind of damage. */
 export function oneTerm(stage: Stage): void {
-  const isVersion2 = stage.isSince("0.52");
-  const path = stage.path(isVersion2 ? "state.json" : "owners.json");
-  const lock = createRuntime(stage, {
-    [isVersion2 ? "statePath" : "locksPath"]: path,
-    instanceId: "x",
-    busSecret: "secret",
-    busSocketPath: "/bus",
-  });
+  const [lock, path] = runtimeOn(stage, { instanceId: "x", busSecret: "secret", busSocketPath: "/bus" });
   stage.noteMethods("createTelegramLockRuntime", lock ?? {});
   const context = () => stage.options({ cwd: "/a" });
   for (const pid of [process.ppid, DEAD_PID]) {
-    const transport = { pid, cwd: "/b", heartbeatMs: Date.now() };
-    stage.plant(
-      path,
-      isVersion2 ? envelope({ default: { transport } }) : JSON.stringify({ default: transport }),
-    );
+    plantEntry(stage, path, { pid, cwd: "/b", heartbeatMs: Date.now() });
     callMethod(stage, lock, "acquire", context(), acquireOptions(stage));
   }
   callMethod(stage, lock, "commitIfOwned", () => stage.noteGuard());
   callMethod(stage, lock, "owns", context());
   callMethod(stage, lock, "release");
-  if (!isVersion2) return;
+  if (!stage.isSince("0.52")) return;
   createRuntime(stage, { statePath: path, locksPath: path });
   for (const damaged of DAMAGED_STATES) {
     stage.plant(path, damaged);
     callMethod(stage, lock, "getState");
     callMethod(stage, lock, "acquire", context(), acquireOptions(stage));
   }
+}
+
+const IDENTITY = {
+  pid: 5_000_001,
+  instanceId: "x",
+  runtimeGeneration: 2,
+  busSocketPath: "/bus",
+  busSecret: "secret",
+};
+const ENTRY = { ...IDENTITY, cwd: "/a", leaderEpoch: 1 };
+const OTHER = {
+  pid: 5_000_002,
+  instanceId: "y",
+  runtimeGeneration: 1,
+  busSocketPath: "/other",
+  busSecret: "other",
+  cwd: "/b",
+  leaderEpoch: "1",
+};
+
+/** Each comparison of two entries, with ones that are the same, differ in one member, or lack one. */
+export function nearMisses(stage: Stage): void {
+  const changes = Object.entries(OTHER).flatMap(([name, value]) =>
+    name === "pid" ? [{ pid: value }] : [{ [name]: value }, { [name]: undefined }],
+  );
+  const facts = { getNowMs: () => 1000, mintLeaderEpoch: () => 1, isProcessAlive: () => true };
+  for (const change of [{}, ...changes]) {
+    const near = { ...ENTRY, ...change };
+    const meeting = (entry: object, options: object) => {
+      const [lock, path] = runtimeOn(stage, { ...facts, ...IDENTITY, ...options });
+      plantEntry(stage, path, entry);
+      return [lock, path] as const;
+    };
+    const acquire = (lock: Untyped, request?: Record<string, unknown>) =>
+      callMethod(stage, lock, "acquire", { cwd: "/a" }, acquireOptions(stage, request));
+
+    // A rival names the leader that it expects.
+    const rival = { pid: 5_000_003 };
+    acquire(meeting(ENTRY, rival)[0], { force: true, expectedOwner: near });
+    acquire(meeting(ENTRY, { ...rival, isProcessAlive: () => false })[0], {
+      election: true,
+      expectedOwner: near,
+    });
+    if (stage.isSince("0.54")) acquire(meeting(ENTRY, rival)[0], { unresponsiveOwner: near });
+    if (stage.isSince("0.59")) {
+      const check = callMethod(stage, meeting(ENTRY, rival)[0], "captureFollowerRegistrationScope", near);
+      stage.call("a follower's registration scope", check);
+    }
+
+    // A runtime finds an entry that it may have written itself, or that it replaces after a reload.
+    callMethod(stage, meeting(near, {})[0], "refresh", { cwd: "/a" });
+    for (const instanceId of ["z", undefined])
+      acquire(meeting(near, { instanceId })[0], { force: true, expectedOwner: near });
+
+    // The entry changes under its leader.
+    const [leader, path] = meeting(ENTRY, {});
+    callMethod(stage, leader, "owns", undefined);
+    plantEntry(stage, path, near);
+    callMethod(stage, leader, "getOwnedLeaderEpoch");
+    callMethod(stage, leader, "release");
+  }
+}
+
+/** What a leader and a follower may still do once their scope has changed, from 0.52 on. */
+export function changesOfScope(stage: Stage): void {
+  let profile = "default";
+  const [lock, path] = runtimeOn(stage, {
+    ...IDENTITY,
+    key: () => profile,
+    legacyLocksPath: stage.path("legacy.json"),
+  });
+  const acquire = () => callMethod(stage, lock, "acquire", { cwd: "/a" }, acquireOptions(stage));
+  stage.plant(stage.path("legacy.json"), '{"work":{"pid":0}}');
+  acquire();
+  stage.plant(stage.path("legacy.json"), undefined);
+  const leader = acquire()?.lock;
+  for (const change of [{}, { profile: "work" }, { path: stage.path("other.json") }]) {
+    const options = { isCurrent: () => true, expectedScope: { path, profile, ...change } };
+    callMethod(
+      stage,
+      lock,
+      "publishStateSectionIfOwned",
+      "runtime",
+      () => ({ value: 1, result: 1 }),
+      options,
+    );
+  }
+  if (stage.isSince("0.59")) {
+    const check = callMethod(stage, lock, "captureFollowerRegistrationScope", leader);
+    for (profile of ["default", "work", "default"]) stage.call("a follower's registration scope", check);
+  }
+  callMethod(stage, lock, "release");
+  plantEntry(stage, path, leader);
+  for (const method of ["owns", "refresh"]) callMethod(stage, lock, method, undefined);
+  callMethod(stage, lock, "getOwnedLeaderEpoch");
 }

@@ -10,13 +10,19 @@ export const DAMAGED_STATES = [
   "[]",
   '{"version":1,"profiles":{}}',
   '{"version":2,"profiles":{},"other":1}',
+  envelope([]),
   envelope({ default: 7 }),
+  envelope({ default: { transport: 7 } }),
   envelope({ "": {} }),
   envelope({ default: { other: {} } }),
-  envelope({ default: { transport: { pid: 5_000_009, other: 1 } } }),
-  envelope({ default: { transport: { pid: 0 } } }),
-  envelope({ default: { transport: { pid: 5_000_009, heartbeatMs: -1 } } }),
-  envelope({ default: { transport: { pid: 5_000_009, leaderEpoch: "" } } }),
+  ...[
+    { other: 1 },
+    { pid: 0 },
+    { cwd: 1 },
+    { heartbeatMs: -1 },
+    { leaderEpoch: "" },
+    { journalPath: "" },
+  ].map((fault) => envelope({ default: { transport: { pid: 5_000_009, ...fault } } })),
   envelope({ work: { transport: { cwd: "/a" } } }),
 ];
 

@@ -45,7 +45,8 @@ export class Stage {
   readonly folder: string;
   readonly #generation: TelegramHostGeneration;
   readonly #isAddon: boolean;
-  #files: Listing = new Map();
+  /** As they were when the running call began, or the last one ended. Planting between calls forgets them. */
+  #files: Listing | undefined;
   #call = "";
 
   constructor(side: Side, script: Script, seed: string, folder: string) {
@@ -84,7 +85,7 @@ export class Stage {
   /** Makes a call, and notes its answer or error and what it wrote. Gives nothing if it threw. */
   call(name: string, action: () => Untyped): Untyped {
     const outer = this.#call;
-    if (!outer) this.#files = this.#list();
+    this.#files ??= this.#list();
     this.#call = name;
     try {
       const answer = action();
@@ -94,14 +95,14 @@ export class Stage {
       this.note("answer", `throws ${describe(thrown)}`);
       return undefined;
     } finally {
-      if (!outer) this.note("files", changesBetween(this.#files, this.#list()).join("; ") || "nothing");
+      if (!outer) this.#files = this.#noteChanges("files", "nothing");
       this.#call = outer;
     }
   }
 
   /** Inside a callback, notes the guard that the running call holds: its path and its owner file. */
   noteGuard(): void {
-    this.note("guard", changesBetween(this.#files, this.#list()).join("; ") || "no guard");
+    this.#noteChanges("guard", "no guard");
   }
 
   noteMethods(call: string, object: object): void {
@@ -143,6 +144,7 @@ export class Stage {
 
   /** Writes a private file as another process would, or with no text removes what is there. */
   plant(path: string, text: string | undefined, mode = 0o600): void {
+    if (!this.#call) this.#files = undefined;
     rmSync(path, { recursive: true, force: true });
     if (text === undefined) return;
     this.plantFolder(dirname(path));
@@ -151,6 +153,7 @@ export class Stage {
   }
 
   plantFolder(path: string): void {
+    if (!this.#call) this.#files = undefined;
     mkdirSync(path, { recursive: true, mode: 0o700 });
   }
 
@@ -166,6 +169,12 @@ export class Stage {
   /** The addon serves every generation, so it also looks for the options of later ones. */
   noteUnknown(deed: string): undefined {
     if (!this.#isAddon) this.note("unknown", deed);
+  }
+
+  #noteChanges(aspect: Aspect, otherwise: string): Listing {
+    const files = this.#list();
+    this.note(aspect, changesBetween(this.#files!, files).join("; ") || otherwise);
+    return files;
   }
 
   #list(): Listing {

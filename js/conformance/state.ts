@@ -66,8 +66,8 @@ export function stateRefusals(stage: Stage): void {
     mutate(stage, mistaken, store, ALWAYS);
   }
   const nested = () => (mutate(stage, place, store, ALWAYS), store());
-  for (const reducer of [nested, async () => store(), () => ({ value: 1 })])
-    mutate(stage, place, reducer, ALWAYS);
+  const malformed = [null, { value: 1 }, { result: 1 }].map((outcome) => () => outcome);
+  for (const reducer of [nested, async () => store(), ...malformed]) mutate(stage, place, reducer, ALWAYS);
 }
 
 export function stateChanges(stage: Stage): void {

@@ -35,7 +35,9 @@ describe.for(TREES)("pi-telegram $version", (tree) => {
     const script = { generation, isThorough: true };
     const [original, swapped] = [tree.path, root].map((folder) => load(join(folder, loadedByPi)));
     const scenes = scenesOf(script, SEEDS, FIRST_SEED);
-    expect(findDifference(original, swapped, script, scratchFolder(), scenes)).toBeUndefined();
+    expect(
+      findDifference({ [loadedByPi]: original }, swapped, script, scratchFolder(), scenes),
+    ).toBeUndefined();
   });
 
   test("gives the answers that are recorded for its generation", () => {

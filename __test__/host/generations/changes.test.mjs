@@ -5,9 +5,17 @@ import { describe, expect, test } from "vitest";
 import { snapshot } from "../../cli/support/sandbox.mjs";
 import { copyOf, load, TREES } from "./tree.mjs";
 
+/** To a new entry, and to the list of the names that the version-2 state allows. */
+const addMember = (text) => text + (text.startsWith("{") ? 'host: "h", ' : '"host",');
+
 /** The name, a pattern with its replacement, what the refusal must say, and the first generation to have the pattern. */
 const REFUSED = [
-  ["a lease member", /\{ pid, cwd: ctx\.cwd \}/, '{ pid, cwd: ctx.cwd, host: "h" }', /acquire .*host/],
+  [
+    "a lease member",
+    /\{ pid, (?=cwd: ctx)|"busSecret",(?=\s+"journalPath",\s+\];)/g,
+    addMember,
+    /acquire .*host/,
+  ],
   ["an option", /const pid = options\.pid/, "options.leaseTtlMs; $&", /reads the option "leaseTtlMs"/],
   ["an option of acquire", /acquireOptions\.election &&/, "!acquireOptions.dryRun && $&", /option "dryRun"/],
   ["the guard's path", /\}\.transaction`/g, "}.guard`", /locks differently.*\.guard/],

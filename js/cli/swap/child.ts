@@ -3,10 +3,14 @@ import { execFile } from "node:child_process";
 
 const TIME_LIMIT_S = 60;
 
+/** The runtime may be a Pi that Bun compiled, and a user's preload has no business in the child. */
+export function childEnvironment(variables: Record<string, string> = {}): NodeJS.ProcessEnv {
+  return { ...process.env, BUN_BE_BUN: "1", NODE_OPTIONS: undefined, ...variables };
+}
+
 /** Rejects with a message that completes a sentence. */
 export function runChild(args: string[], cwd: string, variables: Record<string, string>): Promise<void> {
-  // The runtime may be a Pi that Bun compiled, and a user's preload has no business in the child.
-  const env = { ...process.env, BUN_BE_BUN: "1", NODE_OPTIONS: undefined, ...variables };
+  const env = childEnvironment(variables);
   const options = { cwd, env, timeout: TIME_LIMIT_S * 1000, killSignal: "SIGKILL" } as const;
   return new Promise((resolve, reject) => {
     execFile(process.execPath, args, options, (error, _stdout, stderr) => {
