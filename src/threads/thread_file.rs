@@ -142,7 +142,8 @@ impl ThreadFile {
         })?;
         // Most writes change only the status. Sharing the table then spares JavaScript from fetching it again.
         let loaded = Threads::clone(threads).tidied();
-        let unchanged = self.0.as_ref().ok().map(|old| &old.threads).filter(|old| ***old == loaded);
+        let own = self.0.as_ref().ok().filter(|old| old.printed_from.is_some());
+        let unchanged = own.map(|old| &old.threads).filter(|old| ***old == loaded);
         let content = Content {
             threads: unchanged.cloned().unwrap_or_else(|| loaded.into()),
             is_lossy: false,
