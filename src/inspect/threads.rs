@@ -13,7 +13,7 @@ use crate::json::{self, JsString, Json, Lenient};
 use crate::running;
 use crate::threads::entries::{Provision, ProvisionStatus, Target};
 use crate::threads::record::Record;
-use crate::threads::recovery::RecoveryFile;
+use crate::threads::recovery::{self, Notes};
 use crate::threads::table;
 use crate::threads::thread_file::{ThreadFile, skim};
 
@@ -56,7 +56,8 @@ impl Threads {
         if let Ok(content) = file.document.content() {
             (threads.table, threads.is_lossy) = (content.threads.clone(), content.is_lossy);
         }
-        _ = RecoveryFile::beside(path).apply_to(&mut threads.table);
+        _ = Snapshot::<Notes>::look_at(&recovery::path_for(path))
+            .and_then(|it| it.document.apply_to(&mut threads.table));
         threads
     }
 

@@ -87,21 +87,25 @@ impl Record {
 
     /// The owner decides the key. A record without an owner gets the one that its key names.
     pub fn keyed(mut self) -> Self {
-        self.key = self.owner.get_or_insert_with(|| Owner::from_key(&self.key)).key();
+        self.set_key();
         self
     }
 
-    /// The record as a load gives it.
-    pub(super) fn tidied(mut self) -> Self {
+    fn set_key(&mut self) {
+        self.key = self.owner.get_or_insert_with(|| Owner::from_key(&self.key)).key();
+    }
+
+    /// Makes the record as a load gives it.
+    pub(super) fn tidy(&mut self) {
         if !self.unknown.is_empty()
             && let Ok(early) = json::from_value::<EarlyNames>(&self.unknown.clone().into())
         {
-            self.thread_name = self.thread_name.or(early.display_name.0);
+            self.thread_name = self.thread_name.take().or(early.display_name.0);
             self.sync_status = self.sync_status.or(early.twin_status.0);
             self.last_sync_observed_at_ms =
                 self.last_sync_observed_at_ms.or(early.last_twin_observed_at_ms.0);
             self.last_sync_probe_at_ms = self.last_sync_probe_at_ms.or(early.last_twin_probe_at_ms.0);
-            self.last_sync_error = self.last_sync_error.or(early.last_twin_error.0);
+            self.last_sync_error = self.last_sync_error.take().or(early.last_twin_error.0);
             self.unknown = early.unknown;
         }
         self.target.tidy();
@@ -112,7 +116,7 @@ impl Record {
             }
             _ => &["threadName", "instanceId", "slot"],
         });
-        self.keyed()
+        self.set_key();
     }
 
     pub fn topic(&self) -> Topic {

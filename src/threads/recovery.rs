@@ -1,7 +1,7 @@
 //! The provision recovery file. A leader that creates a topic and then loses the lease may not write
 //! the thread file, so it notes the topic here for its successor.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -61,30 +61,39 @@ impl Document for Notes {
     }
 }
 
-pub struct RecoveryFile(CachedFile<Notes>);
-
-impl RecoveryFile {
-    pub fn beside(thread_file: &Path) -> Self {
-        Self(CachedFile::new(suffixed(thread_file, ".provision-recovery.json")))
-    }
-
+impl Notes {
     /// Gives each pending provision the topic that was noted for it.
     pub fn apply_to(&self, threads: &mut Arc<Threads>) -> Result<()> {
-        let snapshot = match self.0.read() {
-            // The notes only help a provision along, and the table is whole without them.
-            Err(Error::Io { .. }) => return Ok(()),
-            other => other?,
-        };
-        for (id, note) in snapshot.document.0.iter().flatten().flat_map(Object::iter) {
+        for (id, note) in self.0.iter().flatten().flat_map(Object::iter) {
             let is_awaited = || threads.provisions.iter().any(|it| it.id == *id && it.target.is_none());
             match json::from_value::<Note>(note) {
                 Ok(note) => _ = note.apply_to(id, threads),
                 // Passing over it would lose the topic.
-                Err(error) if is_awaited() => return Err(error.at(self.0.path())),
+                Err(error) if is_awaited() => return Err(error),
                 Err(_) => {}
             }
         }
         Ok(())
+    }
+}
+
+pub fn path_for(thread_file: &Path) -> PathBuf {
+    suffixed(thread_file, ".provision-recovery.json")
+}
+
+pub struct RecoveryFile(CachedFile<Notes>);
+
+impl RecoveryFile {
+    pub fn beside(thread_file: &Path) -> Self {
+        Self(CachedFile::new(path_for(thread_file)))
+    }
+
+    pub fn apply_to(&self, threads: &mut Arc<Threads>) -> Result<()> {
+        match self.0.read() {
+            // The notes only help a provision along, and the table is whole without them.
+            Err(Error::Io { .. }) => Ok(()),
+            read => read?.document.apply_to(threads).map_err(|error| error.at(self.0.path())),
+        }
     }
 
     /// Adds a note to the file. Returns a function that applies it to a table, and says whether it matched.

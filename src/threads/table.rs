@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::entries::{Bot, Cleanup, Identity, Observation, Provision, Reservation, Topic, UndefinedKeys};
-use super::owner::{filled, spellings};
+use super::owner::spellings;
 use super::record::Record;
 use super::{names, slots};
 use crate::json::{JsString, Object};
@@ -91,24 +91,38 @@ impl Threads {
         }
 
         let records = self.records.into_iter().filter(|record| !record.status.has_ended());
-        let records = records.map(|record| Arc::new(Arc::unwrap_or_clone(record).tidied()));
-        let records: IndexMap<_, _> = records.map(|record| (record.key.clone(), record)).collect();
-        let identities = self.identities.into_iter().map(Arc::unwrap_or_clone).filter_map(tidied_identity);
-        let mut identities: IndexMap<_, _> = identities.map(|it| (it.profile_key.clone(), it)).collect();
+        let records: ByKey<_> = records
+            .map(|mut record| {
+                Arc::make_mut(&mut record).tidy();
+                (record.key.clone(), record)
+            })
+            .collect();
+        self.identities.retain_mut(|identity| tidy_identity(Arc::make_mut(identity)));
+        let mut identities: ByKey<_> =
+            self.identities.into_iter().map(|it| (it.profile_key.clone(), it)).collect();
         for (key, record) in &records {
-            identities.extend(record.identity(identities.get(key)).map(|identity| (key.clone(), identity)));
+            let known = identities.get(key).map(Arc::as_ref);
+            if let Some(identity) = record.identity(known).filter(|identity| known != Some(identity)) {
+                identities.insert(key.clone(), identity.into());
+            }
         }
-        let identities = identities.into_values().map(Arc::new).collect();
-        Self { records: records.into_values().collect(), identities, ..self }
+        Self {
+            records: records.into_values().collect(),
+            identities: identities.into_values().collect(),
+            ..self
+        }
     }
 }
 
-fn tidied_identity(mut identity: Identity) -> Option<Identity> {
-    let name = identity.thread_name.or(identity.display_name.take());
+/// A repeated key keeps its first place and its last value.
+type ByKey<T> = IndexMap<JsString, T, foldhash::fast::RandomState>;
+
+/// Returns whether the identity says anything.
+fn tidy_identity(identity: &mut Identity) -> bool {
+    let name = identity.thread_name.take().or(identity.display_name.take());
     // The second pass removes a space that the first one's cut left at the end.
-    identity.thread_name = name.map(|name| names::normalize(&names::normalize(&name)));
-    identity.thread_name = filled(&identity.thread_name).cloned();
+    identity.thread_name =
+        name.map(|name| names::normalize(&names::normalize(&name))).filter(|name| !name.is_empty());
     identity.slot.take_if(|slot| slots::letter(slot).is_none());
-    let says_something = identity.thread_name.is_some() || identity.slot.is_some();
-    (says_something && !identity.profile_key.is_empty()).then_some(identity)
+    (identity.thread_name.is_some() || identity.slot.is_some()) && !identity.profile_key.is_empty()
 }

@@ -3,10 +3,12 @@
 //! A value of the wrong type makes the whole file an error. pi-telegram skips the entry instead, and so
 //! forgets a topic at its next write.
 
+use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, de};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::entries::{Bot, Provision, Topic};
 use super::record::Record;
@@ -63,6 +65,8 @@ pub struct Content {
     pub is_lossy: bool,
     pub(super) roster: Arc<Json>,
     pub(super) written_at_ms: f64,
+    /// A digest of the text that `threads` was parsed from, if it was.
+    table_digest: Option<u128>,
     /// What this process printed the file from, if it did.
     pub(super) printed_from: Option<(Arc<Threads>, StatusTexts)>,
 }
@@ -74,8 +78,9 @@ impl Document for ThreadFile {
         Self(Ok(Content::default()))
     }
 
-    fn parse(contents: &Contents, path: &Path, _: Option<&Self>) -> Self {
-        Self::from_text(&contents.text(), path)
+    fn parse(contents: &Contents, path: &Path, previous: Option<&Self>) -> Self {
+        let previous = previous.and_then(|old| old.0.as_ref().ok());
+        Self(read(&contents.text(), path, previous).map_err(|error| error.at(path)))
     }
 
     fn users_data(&self) -> Option<UsersData> {
@@ -85,36 +90,43 @@ impl Document for ThreadFile {
     }
 }
 
-fn read(mut root: Json, path: &Path) -> Result<Content> {
+fn read(text: &str, path: &Path, previous: Option<&Content>) -> Result<Content> {
+    let root = Json::parse_outline(text, 1)?;
     let Head { version, written_at_ms, live_roster } = json::from_value(&root)?;
     if version > VERSION {
         return Err(Error::NewerThreadFile { path: path.to_owned(), version });
     } else if version < VERSION {
         return Err(de::Error::custom("version: expected 1"));
     }
-    if let Json::Object(members) = &mut root {
-        HEAD_MEMBERS.iter().for_each(|name| members.remove(name));
-    }
-    let stored: Threads = json::from_value(&root)?;
+    let mut members = root.into_object().unwrap_or_default();
+    HEAD_MEMBERS.iter().for_each(|name| members.remove(name));
+    let mut hasher = Xxh3Default::new();
+    members
+        .iter()
+        .for_each(|(name, value)| (name, value.as_fragment().map(|it| it.source())).hash(&mut hasher));
+    let table_digest = Some(hasher.digest128());
+    // A follower mostly finds that the leader has written only its status.
+    let (threads, is_lossy) = match previous.filter(|old| old.table_digest == table_digest) {
+        Some(old) => (old.threads.clone(), old.is_lossy),
+        None => read_table(&members.into())?,
+    };
+    let (roster, written_at_ms) = (live_roster.into(), written_at_ms.unwrap_or_default());
+    Ok(Content { threads, is_lossy, roster, written_at_ms, table_digest, printed_from: None })
+}
+
+/// Also returns whether an entry was left out.
+fn read_table(root: &Json) -> Result<(Arc<Threads>, bool)> {
+    let stored: Threads = json::from_value(root)?;
     if !stored.records.iter().all(|record| record.names_an_owner()) {
         return Err(de::Error::custom("threads: missing field `owner`"));
     }
     let expected = stored.count_entries();
     let threads = stored.tidied();
-    Ok(Content {
-        is_lossy: threads.count_entries() < expected,
-        threads: threads.into(),
-        roster: live_roster.into(),
-        written_at_ms: written_at_ms.unwrap_or_default(),
-        printed_from: None,
-    })
+    let is_lossy = threads.count_entries() < expected;
+    Ok((threads.into(), is_lossy))
 }
 
 impl ThreadFile {
-    pub fn from_text(text: &str, path: &Path) -> Self {
-        Self(Json::parse(text).and_then(|root| read(root, path)).map_err(|error| error.at(path)))
-    }
-
     pub fn content(&self) -> Result<&Content> {
         self.0.as_ref().map_err(Clone::clone)
     }
@@ -149,6 +161,7 @@ impl ThreadFile {
             is_lossy: false,
             roster: roster.into(),
             written_at_ms: now_ms,
+            table_digest: None,
             printed_from: Some((threads.clone(), status.clone())),
         };
         Ok((text, Self(Ok(content))))
