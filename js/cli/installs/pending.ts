@@ -32,20 +32,25 @@ export function stampOf({ root }: Install): string {
 }
 
 /** The last attempt to swap, unless the host or the addon has changed since. */
-export function standingAttempt(context: Context, install: Install): Attempt | undefined {
-  const { last } = recordOf(context, install);
+export function standingAttempt(
+  context: Context,
+  install: Install,
+  { last } = recordOf(context, install),
+): Attempt | undefined {
   return last && last.stamp === stampOf(install) ? last : undefined;
 }
 
 /** Whether the extension keeps this install swapped. A checkout is left alone unless the user swapped it. */
-export function isWanted(context: Context, install: Install): boolean {
-  const { wish } = recordOf(context, install);
+export function isWanted(context: Context, install: Install, { wish } = recordOf(context, install)): boolean {
   return wish === undefined ? install.keeper !== "user" : wish === "swap";
 }
 
 /** A failure may pass, so it is tried again. A swap and a refusal stand. */
 export function isPending(context: Context, install: Install): boolean {
-  return isWanted(context, install) && (standingAttempt(context, install)?.result ?? "failed") === "failed";
+  const record = recordOf(context, install);
+  if (!isWanted(context, install, record)) return false;
+  const attempt = standingAttempt(context, install, record);
+  return attempt === undefined || attempt.result === "failed";
 }
 
 /** Never a wrong no. It is always yes for an install in the global npm root, which takes a process to find. */

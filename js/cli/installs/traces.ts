@@ -15,7 +15,7 @@ import {
 export interface Traces {
   shims: string[];
   shimsWithoutOriginal: string[];
-  /** Copies of a module that no shim needs once the originals are back. */
+  /** Originals whose shim is gone or was never written, and every relocated copy. */
   spares: string[];
   hasAddon: boolean;
   workFolders: string[];

@@ -97,9 +97,11 @@ export async function diagnose(context: Context, install: Install): Promise<Diag
   }
   const refusal = await refusalOf(context, install);
   if (refusal !== undefined) {
-    const nextStep =
-      "Nothing is lost, and a newer pi-telegram-native may fit. To stay on the original for good, run: " +
-      context.command("restore", install.root);
+    const hope = obstacleTo(install)
+      ? "you can swap once that is done"
+      : "a newer pi-telegram-native may fit";
+    const stay = context.command("restore", install.root);
+    const nextStep = `Nothing is lost, and ${hope}. To stay on the original instead, run: ${stay}`;
     return byHand(
       install,
       "refused",

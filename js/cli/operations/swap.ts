@@ -109,7 +109,7 @@ function settledMeanwhile(context: Context, install: Install): Outcome | undefin
 }
 
 async function swapOne(context: Context, install: Install, isAutomatic: boolean): Promise<Outcome> {
-  // This says why not. The reason is root's own, so the user's record is left as it is.
+  // The preview turns root down without writing to the user's record.
   if (isUnsafeToRun(context, install.root)) return previewSwap(context, install);
   try {
     requireSwappable(context, install);
