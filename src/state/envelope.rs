@@ -82,6 +82,9 @@ impl Envelope {
     }
 
     pub fn to_text(&self) -> Result<String> {
+        // A section can pass a limit once it is indented, and serde would pass that error on as mere text.
+        let mut sections = self.profiles.values().flat_map(Profile::sections);
+        sections.try_for_each(|(_, text)| text.canonical().map(drop))?;
         json::to_file_text(self)
     }
 }
