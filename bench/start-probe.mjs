@@ -18,7 +18,7 @@ async function time(action) {
 
 /** Loads the extension and runs its whole check, which `require` makes it do at once. */
 async function startExtension(/** @type {string} */ path) {
-  /** @type {typeof import("../extension.mjs").default} */
+  /** @type {typeof import("../pi-telegram-native.mjs").default} */
   const factory = await createLoader().import(path, { default: true });
   const ui = {
     notify: (/** @type {string} */ text) => void notices.push(text),

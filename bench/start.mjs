@@ -29,7 +29,10 @@ function measure(source, agent) {
 
   /** @type {(...args: string[]) => { modules: number, extension: number }} */
   const probe = (...args) => JSON.parse(node(fromRoot("bench", "start-probe.mjs"), ...args));
-  const round = () => ({ before: probe(original), after: probe(swapped, fromRoot("extension.mjs")) });
+  const round = () => ({
+    before: probe(original),
+    after: probe(swapped, fromRoot("pi-telegram-native.mjs")),
+  });
   // The first round fills the loader's cache of compiled TypeScript.
   const rounds = Array.from({ length: ROUNDS + 1 }, round).slice(1);
   return {

@@ -41,6 +41,19 @@ test("an update of the host is swapped again", async () => {
   expect(await pi.next()).toEqual(notice("info", /is active in pi-telegram 0\.51\.1/));
 });
 
+test("an update under a running Pi is swapped after its next reload", async () => {
+  const home = createHome();
+  home.installHost();
+  const pi = await home.startPi();
+  await pi.next();
+  home.installHost({ version: "0.51.1" });
+  expect((await pi.type("/telegram-native status")).text).toMatch(
+    /0\.51\.1.*or will be when Pi next starts/s,
+  );
+  await pi.do("reload");
+  expect(await pi.next()).toEqual(ASKS_FOR_RELOAD);
+});
+
 test("a reload takes a compiled host to the addon and back, or says that it could not", async () => {
   const home = createHome();
   home.installHost();

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { childEnvironment } from "../cli/swap/child.js";
 import type { Answer, Request } from "./task-main.js";
 import type { TaskName, TaskResult } from "./tasks.js";
 
@@ -20,7 +21,7 @@ export async function runTask<Name extends TaskName>(
   const child = spawn(runtime(), [join(__dirname, "task.cjs"), JSON.stringify(request)], {
     // Bun would run what a bunfig.toml in the user's project preloads.
     cwd: __dirname,
-    env: { ...process.env, BUN_BE_BUN: "1", NODE_OPTIONS: undefined },
+    env: childEnvironment(),
     stdio: ["ignore", "pipe", "pipe"],
     detached: true,
     windowsHide: true,
@@ -35,7 +36,8 @@ export async function runTask<Name extends TaskName>(
     text(child.stdout),
     text(child.stderr),
   ]);
-  if (status !== 0) throw new Error(`The background process failed: ${signal ?? errors.replace(/\s+/g, " ").trim()}`);
+  if (status !== 0)
+    throw new Error(`The background process failed: ${signal ?? errors.replace(/\s+/g, " ").trim()}`);
   const answer: Answer<Name> = JSON.parse(output);
   if ("error" in answer) throw new Error(answer.error);
   return answer.result;

@@ -3,6 +3,7 @@ import { isSwapWhole } from "../cli/installs/condition.js";
 import { resolveAsPi } from "../cli/installs/context.js";
 import type { Install } from "../cli/installs/install.js";
 import { messageOf } from "../errors.js";
+import { onDisk } from "./host.js";
 import { noticeFor } from "./notice.js";
 import { COMMAND, contextOf } from "./place.js";
 import type { Session } from "./session.js";
@@ -67,7 +68,7 @@ async function overview(session: Session, host: Install | undefined): Promise<vo
 
   const offers = new Map<string, [Action, TaskOptions]>();
   if (doctor.isFixable) offers.set("Repair the problems", ["doctor", { ...options, fix: true }]);
-  if (host && isSwapWhole(host)) offers.set("Restore the original pi-telegram", ["restore", options]);
+  if (host && isSwapWhole(onDisk(host))) offers.set("Restore the original pi-telegram", ["restore", options]);
   else if (host) offers.set("Swap the addon in", ["swap", options]);
   if (offers.size === 0 || !session.hasUI) return;
   // The first option is the one that a stray Enter picks.

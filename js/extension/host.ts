@@ -1,5 +1,5 @@
 /** The pi-telegram that this Pi has loaded, which may be one of several on the machine. */
-import { type Install, installsInPackage } from "../cli/installs/install.js";
+import { type Install, installAt, installsInPackage } from "../cli/installs/install.js";
 import { packageAround } from "../cli/installs/local.js";
 import type { Pi } from "./pi.js";
 import { COMMAND } from "./place.js";
@@ -13,4 +13,9 @@ export function findLoadedHost(pi: Pi): Install | undefined {
   return [...new Set(files)]
     .flatMap((file) => packageAround(file))
     .flatMap((folder) => installsInPackage(folder))[0];
+}
+
+/** The same install as it is now. It may have been updated since this Pi loaded it. */
+export function onDisk(host: Install): Install {
+  return installAt(host.root) ?? host;
 }

@@ -2,7 +2,7 @@
 import type { Install } from "../cli/installs/install.js";
 import { messageOf } from "../errors.js";
 import { complete, handleCommand } from "./command.js";
-import { findLoadedHost } from "./host.js";
+import { findLoadedHost, onDisk } from "./host.js";
 import { keepSwapped } from "./keep-swapped.js";
 import type { Pi } from "./pi.js";
 import { COMMAND } from "./place.js";
@@ -39,7 +39,7 @@ export function register(pi: Pi): void {
 
   pi.on("session_shutdown", ({ reason }) => {
     endSession();
-    if (reason === "reload" && host && mode !== "off") prepareReload(host);
+    if (reason === "reload" && host && mode !== "off") prepareReload(onDisk(host));
   });
 
   pi.registerCommand(COMMAND, {

@@ -2,10 +2,12 @@
 import { isSwapWhole } from "../cli/installs/condition.js";
 import type { Context } from "../cli/installs/context.js";
 import type { Install } from "../cli/installs/install.js";
-import { standingAttempt } from "../cli/installs/pending.js";
+import { findLocalInstalls } from "../cli/installs/local.js";
+import { isWanted, standingAttempt } from "../cli/installs/pending.js";
 import { recordOf } from "../cli/installs/records.js";
 import { ADVICE } from "../cli/report/advice.js";
 import { choiceFor } from "../cli/swap/choice.js";
+import { onDisk } from "./host.js";
 import type { Level } from "./pi.js";
 import { wasSwappedAtLastReload } from "./reload.js";
 
@@ -25,9 +27,10 @@ export interface News {
 }
 
 const NAME = "pi-telegram-native";
+export const REQUIRE_UNMET = "PI_TELEGRAM_NATIVE is require, but pi-telegram is running without the addon.";
 
 function whyNotSwapped(context: Context, host: Install, { failure }: News): Notice {
-  const opening = `${NAME} has not swapped pi-telegram ${host.version}, which runs as it always has.`;
+  const opening = `${NAME} has not swapped pi-telegram ${host.version}, so Pi runs the original.`;
   const swap = context.command("swap", host.root);
   if (recordOf(context, host).wish === "restore") {
     return { level: "info", lines: [opening, `You restored it. To use the addon again, run ${swap}`] };
@@ -35,8 +38,13 @@ function whyNotSwapped(context: Context, host: Install, { failure }: News): Noti
   const attempt = standingAttempt(context, host);
   const reason = failure ?? attempt?.reason;
   if (reason === undefined) {
-    const why = "Only an install that Pi manages, or one that you have swapped, is swapped for you.";
-    return { level: "info", lines: [opening, why, `To swap this one, run ${swap}`] };
+    const isKept = findLocalInstalls(context).some(
+      (each) => each.root === host.root && isWanted(context, each),
+    );
+    const why = isKept
+      ? "It is being swapped, or will be when Pi next starts."
+      : "Only an install that Pi manages, or one that you have swapped, is swapped for you.";
+    return { level: "info", lines: [opening, why, `To swap it now, run ${swap}`] };
   }
   const next =
     attempt?.result === "refused"
@@ -70,9 +78,7 @@ export function noticeFor(context: Context, host: Install | undefined, news: New
     const active = `${NAME} ${choice.addonVersion} is active in pi-telegram ${host.version}.`;
     return { level: "info", lines: [`${active} ${context.command()} shows its status.`] };
   }
-  const notice = whyOnOriginal(context, host, news);
+  const notice = whyOnOriginal(context, onDisk(host), news);
   if (mode !== "require") return notice;
   return { level: "error", lines: [REQUIRE_UNMET, ...notice.lines], isOfThisPi: true };
 }
-
-export const REQUIRE_UNMET = "PI_TELEGRAM_NATIVE is require, but pi-telegram is running without the addon.";

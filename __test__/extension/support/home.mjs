@@ -79,7 +79,7 @@ class FakePi {
 export function createHome() {
   const box = createSandbox();
   const managed = join(box.agent, NPM_INSTALL);
-  let extension = beside("../../../extension.mjs");
+  let extension = beside("../../../pi-telegram-native.mjs");
 
   return {
     ...box,
@@ -93,7 +93,7 @@ export function createHome() {
     /** From now on Pi loads a copy of the package, which a test may damage. Returns the copy's dist folder. */
     usePackageCopy() {
       const dist = box.usePackageCopy();
-      cpSync(extension, (extension = join(dist, "..", "extension.mjs")));
+      cpSync(extension, (extension = join(dist, "..", "pi-telegram-native.mjs")));
       return dist;
     },
 

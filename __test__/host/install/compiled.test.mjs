@@ -45,7 +45,7 @@ test.for(Object.keys(PIS))(
   "Pi %s starts with a clone that is not built, and says what to do",
   async (version) => {
     const unbuiltClone = (scratch) => {
-      for (const name of ["package.json", "extension.mjs"])
+      for (const name of ["package.json", "pi-telegram-native.mjs"])
         cpSync(fromRoot(name), join(scratch, "clone", name));
       return join(scratch, "clone");
     };

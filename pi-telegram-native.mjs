@@ -1,5 +1,5 @@
-// What Pi loads. An extension that fails to load stops Pi from starting, so this file is committed as
-// it runs, and turns a missing or broken build into a message.
+// What Pi loads, and lists by this name. An extension that fails to load stops Pi from starting, so this
+// file is committed as it runs, and turns a missing or broken build into a message.
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
