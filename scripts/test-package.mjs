@@ -84,6 +84,9 @@ try {
   else installTarballs(fromCaller(source));
   npm(["exec", "--offline", "--no", "--", name, "--version"], project);
   cpSync(fromRoot("__test__", "package"), project.cwd, { recursive: true });
+  cpSync(fromRoot("__test__", "cli", "support", "small-host"), join(project.cwd, "small-host"), {
+    recursive: true,
+  });
   values.runtime.forEach(runSuite);
 } finally {
   rmSync(project.cwd, { recursive: true, force: true, maxRetries: 5 });

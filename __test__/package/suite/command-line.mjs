@@ -1,24 +1,10 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { createTelegramLockRuntime } from "pi-telegram-native/locks";
 import { PACKAGE_ROOT, require, succeed, test } from "../support/harness.mjs";
 
 const CLI = join(PACKAGE_ROOT, require("pi-telegram-native/package.json").bin["pi-telegram-native"]);
-
-// The least that has the layout of pi-telegram 0.52, whose compiled files need no loader.
-const LOCKS =
-  'export function createTelegramLockRuntime() {\n  return { acquire: () => ({ ok: "original" }) };\n}\n';
-const PATHS = 'export const resolveTelegramOwnersPath = () => "owners.json";\n';
-const HOST = {
-  "package.json": JSON.stringify({ name: "@llblab/pi-telegram", version: "0.52.0", type: "module" }),
-  "lib/locks.ts": LOCKS,
-  "lib/paths.ts": PATHS,
-  "dist/lib/locks.js": LOCKS,
-  "dist/lib/paths.js": PATHS,
-  "dist/index.js": `import { createTelegramLockRuntime } from "./lib/locks.js";
-    console.log(createTelegramLockRuntime().acquire({ cwd: "/project" }).ok);`,
-};
 
 /** Runs scripts with `folder` as the home and the agent folder, so that no real install is found. */
 function runnerIn(folder) {
@@ -27,22 +13,39 @@ function runnerIn(folder) {
   return (...args) => succeed(process.execPath, args, { cwd: folder, env }).trim();
 }
 
-test("swap puts the addon into a host, and restore takes it out", ({ folder }) => {
-  const run = runnerIn(folder);
-  const host = join(folder, "npm", "node_modules", "@llblab", "pi-telegram");
-  for (const [file, text] of Object.entries(HOST)) {
-    mkdirSync(dirname(join(host, file)), { recursive: true });
-    writeFileSync(join(host, file), text);
+/** The small host of the command line's tests, where Pi would have cloned it. */
+function installHost(folder) {
+  const host = join(folder, "git", "example.invalid", "llblab", "pi-telegram");
+  mkdirSync(join(host, "lib"), { recursive: true });
+  for (const name of ["locks.ts", "paths.ts"]) {
+    copyFileSync(new URL(`../small-host/${name}`, import.meta.url), join(host, "lib", name));
   }
+  const manifest = { name: "@llblab/pi-telegram", version: "0.46.0", type: "module" };
+  writeFileSync(join(host, "package.json"), JSON.stringify(manifest));
+  writeFileSync(
+    join(host, "who.js"),
+    `import { withTelegramFileTransaction } from "./lib/locks.ts";
+    console.log(String(withTelegramFileTransaction).includes("isAbandoned") ? "original" : "addon");`,
+  );
+  return host;
+}
+
+const runsTypeScript = process.features.typescript || process.versions.bun;
+
+test("the Pi extension puts the addon into a host, and restore takes it out", ({ folder }) => {
+  const run = runnerIn(folder);
+  const host = installHost(folder);
   const listing = () => readdirSync(host, { recursive: true }).sort();
   const before = listing();
 
-  run(CLI, "swap");
-  assert.equal(run(join(host, "dist", "index.js")), "true");
-  assert.equal(JSON.parse(readFileSync(join(folder, "owners.json"), "utf8")).default.cwd, "/project");
+  const [entry] = require("pi-telegram-native/package.json").pi.extensions;
+  const said = run(require.resolve("./one-session.mjs"), join(PACKAGE_ROOT, entry), host);
+  assert.match(said, /will be active after \/reload/);
+  assert.match(run(CLI, "swap"), /Already swapped/);
+  if (runsTypeScript) assert.equal(run(join(host, "who.js")), "addon");
 
   run(CLI, "restore");
-  assert.equal(run(join(host, "dist", "index.js")), "original");
+  if (runsTypeScript) assert.equal(run(join(host, "who.js")), "original");
   assert.deepEqual(listing(), before);
 });
 

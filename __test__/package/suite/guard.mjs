@@ -66,7 +66,7 @@ test("pi-telegram's own guard is reclaimed only if its PID is younger than it", 
 });
 
 test("an empty guard is left alone unless it is from before this boot", ({ folder }) => {
-  const guard = join(folder, "guard");
+  const guard = join(folder, "owners.json.transaction");
   mkdirSync(guard);
   assert.throws(() => enter(guard, BRIEFLY), /empty/);
   utimesSync(guard, new Date("2001-01-01"), new Date("2001-01-01"));
