@@ -16,6 +16,8 @@ import {
 import { scratchFolder } from "../support/scratch.mjs";
 
 const HOUR_MS = 3600_000;
+const mounted = isLinux ? ["/proc", "/sys"].map((path) => fs.statSync(path).mtimeMs) : [];
+const beforeBootMs = Math.min(Date.now() - uptime() * 1000, ...mounted) - HOUR_MS;
 
 /** To a process under this, the boot seems later by so much, as it does once the clock is set forward. */
 const steppedForward = (seconds) => ["unshare", "-r", "--time", "--kill-child", `--boottime=-${seconds}`];
@@ -51,10 +53,13 @@ function createAgent(generation = "0.54") {
   };
 }
 
-function runPi({ locks, say, block }, { generation, path, aheadMs = 0, isAnonymous, terms = 1 }) {
+function runPi(
+  { locks, say, block },
+  { generation, path, aheadMs = 0, madeMs = Date.now(), isAnonymous, terms = 1 },
+) {
   const runtime = locks.bindTelegramLocks({ generation }).createTelegramLockRuntime({
     statePath: path,
-    instanceId: isAnonymous ? undefined : `${process.pid}:${Date.now()}`,
+    instanceId: isAnonymous ? undefined : `${process.pid}:${Math.round(madeMs)}`,
     staleHeartbeatMs: 60_000,
     getNowMs: () => Date.now() + aheadMs,
   });
@@ -126,24 +131,29 @@ describe.runIf(canRun(CONTAINER)).each(VOLUMES)("on a volume of the kind %s", (v
     ...Object.entries(emulate(volume, scratchFolder())).map((it) => it.join("=")),
   ];
 
-  test("a leader in a container is not taken for dead, but is after a reboot", async () => {
-    const [agent, prefix] = [createAgent(), onVolume()];
-    const leader = await agent.start([...CONTAINER, ...prefix]);
-    expect(await agent.start(prefix)).toMatchObject(FOLLOWS);
-    await leader.kill();
-    const record = join(agent.running, agent.records("term")[0]);
-    fs.writeFileSync(
-      record,
-      JSON.stringify({ ...JSON.parse(fs.readFileSync(record)), bootId: "the one before" }),
-    );
-    expect(await agent.start(prefix)).toMatchObject(TAKES_OVER);
+  /** The leader is PID 1, which is in use outside too. Its record is made to name another kernel. */
+  async function leadUnderAnotherKernel(agent, input) {
+    const leader = await agent.start([...CONTAINER, ...onVolume()], input);
+    const path = join(agent.running, agent.records("term")[0]);
+    fs.writeFileSync(path, JSON.stringify({ ...JSON.parse(fs.readFileSync(path)), bootId: "another" }));
+    return leader;
+  }
+
+  test("a live leader in a container, or on another machine, is not taken for dead", async () => {
+    const [near, far] = [createAgent(), createAgent()];
+    await near.start([...CONTAINER, ...onVolume()]);
+    await leadUnderAnotherKernel(far);
+    for (const agent of [near, far]) expect(await agent.start(onVolume())).toMatchObject(FOLLOWS);
+  });
+
+  test("a leader of an earlier boot is stale", async () => {
+    const agent = createAgent();
+    await (await leadUnderAnotherKernel(agent, { madeMs: beforeBootMs })).kill();
+    expect(await agent.start(onVolume())).toMatchObject(TAKES_OVER);
   });
 });
 
 describe("a leader without the addon or a heartbeat", () => {
-  const mounted = isLinux ? ["/proc", "/sys"].map((path) => fs.statSync(path).mtimeMs) : [];
-  const beforeBootMs = Math.min(Date.now() - uptime() * 1000, ...mounted) - HOUR_MS;
-
   test("is stale if it is from an earlier boot, though its PID is in use again", async () => {
     const agent = createAgent();
     agent.store((await startSleeper()).pid, beforeBootMs);

@@ -9,8 +9,8 @@ use super::report::NextStep;
 
 const FORGETS_TOPICS: &str =
     "Pi may then forget its topics and make new ones. The old ones stay in Telegram.";
-const RECONNECT: &str = "If the bot is silent afterwards, run /telegram-connect in the Pi that led. Another Pi \
-    that leads in its place can delete its topic.";
+const RECONNECT: &str = "If the Pi that led does not answer afterwards, run /telegram-connect in it. Do that \
+    before you connect another, which could delete its topic.";
 const MAY_LEAVE_A_TOPIC: &str = "If Telegram did make the first topic, it stays there, empty.";
 const DO_NOT_CONNECT: &str = "Do not run /telegram-connect first: that can empty the file.";
 
@@ -22,7 +22,7 @@ fn manual(text: impl Into<String>) -> NextStep {
     NextStep::Manual { text: text.into() }
 }
 
-fn resume(Culprit { pid, is_nearby }: &Culprit) -> NextStep {
+fn resume(Culprit { pid, is_nearby }: &Culprit) -> String {
     let how = if !is_nearby {
         format!("It is in another container. Unpause that, or in there run: kill -CONT {pid}")
     } else if cfg!(windows) {
@@ -30,14 +30,15 @@ fn resume(Culprit { pid, is_nearby }: &Culprit) -> NextStep {
     } else {
         format!("Resume it with fg in its terminal, or with: kill -CONT {pid}")
     };
-    manual(format!("{how} (End or replace it only if that fails, because that can delete its topic.)"))
+    format!("{how} (End or replace it only if that fails, because that can delete its topic.)")
 }
 
 impl Problem {
     pub(super) fn next_step(&self) -> NextStep {
         match &self.fault {
             Fault::DeadGuard | Fault::SuspectGuard | Fault::Debris(_) => NextStep::Fix { note: None },
-            Fault::StuckGuard(culprit) | Fault::SilentLeader(culprit) => resume(culprit),
+            Fault::SilentLeader(culprit) => manual(resume(culprit)),
+            Fault::StuckGuard(culprit) => manual(format!("{} {RECONNECT}", resume(culprit))),
             Fault::UnknownGuard => manual(format!(
                 "A newer pi-telegram may have put it there on purpose. If none uses this folder, delete it. {RECONNECT}"
             )),

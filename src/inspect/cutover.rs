@@ -30,7 +30,9 @@ impl Inspection {
         let folder = Some(agent.join(FOLDER)).filter(|folder| exists(folder))?;
         let barrier =
             real_path(agent.join("tmp").join(NEW_FOLDER)).join("runtime").join("state.json.transaction");
-        if !is_barrier(&barrier) || !exists(&folder.join("state.mode")) {
+        if !is_barrier(&barrier)
+            || !["state.lock", "state.mode"].iter().all(|name| exists(&folder.join(name)))
+        {
             self.report(&folder, Fault::UnfinishedCutover);
         }
         Some(barrier)

@@ -1,4 +1,4 @@
-//! Whether a process that left no record belonged to an earlier boot.
+//! Whether a process belonged to an earlier boot, when no record says so.
 
 use std::path::Path;
 

@@ -123,16 +123,22 @@ impl Roster {
     }
 
     pub fn evidence(&self, entry: &Entry) -> Evidence {
-        // An entry with no epoch may be a later process's, which only looks like the dead one's.
-        let is_telling = |seen: &Sighting| entry.leader_epoch.is_some() || seen.liveness != Liveness::Dead;
-        if let Some(seen) = self.term_path(entry).and_then(|path| Sighting::at(&path)).filter(is_telling) {
-            return Evidence { liveness: seen.liveness, record: Some(seen.record) };
-        }
+        let seen = self.term_path(entry).and_then(|path| Sighting::at(&path));
+        let liveness = match seen.as_ref().map(|seen| seen.liveness) {
+            Some(Liveness::Alive) => Liveness::Alive,
+            // An entry with no epoch may be a later process's, which only looks like the dead one's.
+            Some(Liveness::Dead) if entry.leader_epoch.is_some() => Liveness::Dead,
+            _ if self.is_left_from_an_earlier_boot(entry) => Liveness::Dead,
+            _ => Liveness::Unknown,
+        };
+        Evidence { liveness, record: seen.map(|seen| seen.record) }
+    }
+
+    fn is_left_from_an_earlier_boot(&self, entry: &Entry) -> bool {
         // A heartbeat lapses by itself, and an entry with our own PID blocks nobody.
-        let is_dead = entry.heartbeat_ms.is_none()
+        entry.heartbeat_ms.is_none()
             && entry.pid != sys::own_pid()
-            && Trace::of_entry(entry, &self.lease_file).is_some_and(Trace::is_from_an_earlier_boot);
-        Evidence { liveness: if is_dead { Liveness::Dead } else { Liveness::Unknown }, record: None }
+            && Trace::of_entry(entry, &self.lease_file).is_some_and(Trace::is_from_an_earlier_boot)
     }
 
     /// The live processes, each once, though one that has loaded two copies of the addon has two records.

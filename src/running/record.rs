@@ -40,7 +40,12 @@ impl Sighting {
         // A record is locked before it has any text, so testing a whole one cannot get in its writer's way.
         let contents = file::read(path, Access::NoLinks, SIZE_LIMIT).ok()?;
         let record: Record = json::from_text(str::from_utf8(&contents.bytes).ok()?).ok()?;
-        Some(Self { liveness: record.holder.liveness(volume::test_lock(path)), record })
+        let liveness = match volume::test_lock(path) {
+            // Without a lock, an earlier boot cannot be told from another machine that shares the folder.
+            KernelLock::Unsupported if record.holder.is_from_another_boot() => Liveness::Unknown,
+            lock => record.holder.liveness(lock),
+        };
+        Some(Self { record, liveness })
     }
 }
 

@@ -1,0 +1,225 @@
+// Follows doctor's next steps, to the letter, with real Pi processes and the host's default settings.
+import { spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { fromRoot } from "../../../scripts/build/project.mjs";
+import { deadPid, startScript } from "../../support/processes.mjs";
+import { createMachine } from "./machine.mjs";
+import { eventually } from "./pi-process.mjs";
+
+async function createUser({ isSwapped = true } = {}) {
+  const machine = await createMachine();
+  const { api } = machine;
+  const host = machine.installHost("host");
+  if (isSwapped) machine.run("swap", host);
+  const topics = new Map();
+  const path = (name) => join(machine.agent, "tmp", "telegram", name);
+  const options = { env: machine.env, cwd: machine.scratch, encoding: "utf8" };
+  const doctor = [fromRoot("dist", "cli.cjs"), "doctor", "--json"];
+  const problems = () => JSON.parse(spawnSync(process.execPath, doctor, options).stdout).problems;
+  onTestFinished(({ task }) => {
+    if (task.result.state === "fail") console.error(fs.readFileSync(path("logs.jsonl"), "utf8").slice(-6000));
+  });
+
+  async function connect(pi) {
+    topics.set(pi, await machine.connect(pi));
+    await machine.expectAnswer(pi, topics.get(pi));
+    return pi;
+  }
+
+  return {
+    machine,
+    host,
+    path,
+    connect,
+    start: (name, mode) => connect(machine.start(name, host, { mode })),
+
+    /** Waits for doctor to find a problem of this kind, and returns it. */
+    find: (kind) =>
+      eventually(() => {
+        const found = problems();
+        expect(found.map((problem) => problem.kind)).toContain(kind);
+        return found.find((problem) => problem.kind === kind);
+      }),
+
+    /** Pastes the command that a step holds into a shell, and returns what it printed. */
+    paste({ nextStep }) {
+      const [, command] = /(?:^Run|or with): (.*?)(?: \(|$)/.exec(nextStep);
+      const { stdout, stderr } = spawnSync("sh", ["-c", command], options);
+      expect(stdout + stderr).not.toMatch(/Not fixed|not found/);
+      return stdout;
+    },
+
+    async reconnectIfSilent({ nextStep }, leader) {
+      expect(nextStep).toContain("If the Pi that led does not answer afterwards, run /telegram-connect in it");
+      await machine.settle();
+      // A follower may have taken over, and then the bot answers in the other topics only.
+      if (!api.isPolled || api.pollers.at(-1) !== leader.name) await leader.command("/telegram-connect");
+    },
+
+    async expectNothingLost() {
+      await eventually(() => expect(api.isPolled).toBe(true));
+      await machine.settle();
+      expect(api.callsOf("deleteForumTopic")).toEqual([]);
+      for (const [pi, topic] of topics) await machine.expectAnswer(pi, topic);
+      expect([...api.topics]).toEqual([...topics.values()]);
+      expect(problems()).toEqual([]);
+    },
+  };
+}
+
+function plantGuard(path, owner) {
+  const staged = `${path}.planted`;
+  fs.mkdirSync(staged);
+  fs.writeFileSync(join(staged, "owner.a.json"), JSON.stringify(owner), { mode: 0o600 });
+  // The leader holds its guard for a moment at each heartbeat.
+  return eventually(() => fs.renameSync(staged, path));
+}
+
+test("debris and the guards of dead processes are removed", async () => {
+  const user = await createUser();
+  await user.start("alpha");
+  // A running Pi would clear these away itself if they were named after a file that it uses.
+  const guard = user.path("inbox.work.json.transaction");
+  fs.writeFileSync(user.path(`state.work.json.${deadPid()}.${randomUUID()}.tmp`), "{");
+  user.paste(await user.find("debris"));
+  await plantGuard(guard, { pid: deadPid(), acquiredAtMs: Date.now(), generation: "a" });
+  user.paste(await user.find("dead-guard"));
+  await plantGuard(guard, { pid: process.pid, acquiredAtMs: 1, generation: "a" });
+  user.paste(await user.find("suspect-guard"));
+  await user.expectNothingLost();
+});
+
+// A follower would not wait for the user: it replaces a silent leader within seconds.
+test("a stopped leader is resumed", async () => {
+  const user = await createUser();
+  const leader = await user.start("alpha");
+  process.kill((await leader.probe()).pid, "SIGSTOP");
+  const heartbeatMs = () => JSON.parse(fs.readFileSync(user.path("owners.json"))).default.heartbeatMs;
+  await eventually(() => expect(Date.now() - heartbeatMs()).toBeGreaterThan(10_000));
+  user.paste(await user.find("silent-leader"));
+  await user.expectNothingLost();
+});
+
+test("the stopped holder of a guard is resumed", async () => {
+  const user = await createUser();
+  const leader = await user.start("alpha");
+  const stopInside = ({ locks }, guard) =>
+    locks.withTelegramFileTransaction(guard, () => process.kill(process.pid, "SIGSTOP"));
+  const holder = startScript(stopInside, user.path("owners.json.transaction"));
+  const problem = await user.find("stuck-guard");
+  await eventually(() => expect(user.machine.api.isPolled).toBe(false));
+  user.paste(problem);
+  await holder.ended;
+  await user.reconnectIfSilent(problem, leader);
+  await user.expectNothingLost();
+});
+
+test("a guard that names no holder is deleted", async () => {
+  const user = await createUser();
+  const leader = await user.start("alpha");
+  await plantGuard(user.path("owners.json.transaction"), "something else");
+  const problem = await user.find("unknown-guard");
+  await eventually(() => expect(user.machine.api.isPolled).toBe(false));
+  fs.rmSync(problem.path, { recursive: true });
+  await user.reconnectIfSilent(problem, leader);
+  await user.expectNothingLost();
+});
+
+test("a damaged lease file is emptied", async () => {
+  const user = await createUser();
+  const leader = await user.start("alpha");
+  await user.start("beta");
+  await eventually(() => {
+    fs.writeFileSync(user.path("owners.json"), '{"default": {');
+    expect(user.machine.api.isPolled).toBe(false);
+  });
+  const problem = await user.find("damaged-owners");
+  user.paste(problem);
+  await user.reconnectIfSilent(problem, leader);
+  await user.expectNothingLost();
+});
+
+test.for([
+  { outcome: "replaced by its copy", isSwapped: true },
+  { outcome: "set aside", isSwapped: false },
+])("a damaged thread file under a live leader is $outcome", async ({ isSwapped }) => {
+  const user = await createUser({ isSwapped });
+  await user.start("alpha");
+  await user.start("beta");
+  await user.machine.settle();
+  fs.writeFileSync(user.path("state.json"), '{"version": 1, "thr');
+  const problem = await user.find("damaged-threads");
+  expect(problem.message.includes("A good copy")).toBe(isSwapped);
+  user.paste(problem);
+  await user.expectNothingLost();
+});
+
+test("a thread file that an editor has spoiled is corrected", async () => {
+  const user = await createUser();
+  await user.start("alpha");
+  await user.machine.settle();
+  const path = user.path("state.json");
+  const good = fs.readFileSync(path, "utf8");
+  for (const [kind, spoiled] of [
+    ["wrong-encoding", Buffer.from(good.replace('"snapshot"', '"café"'), "latin1")],
+    ["partly-read-threads", good.replace('"version": 1', '"version": "1"')],
+  ]) {
+    fs.writeFileSync(path, spoiled);
+    fs.writeFileSync((await user.find(kind)).path, good);
+  }
+  await user.expectNothingLost();
+});
+
+test("a request for a topic that was cut off is withdrawn, and its owner gets a topic", async () => {
+  const user = await createUser({ isSwapped: false });
+  const pi = user.machine.start("alpha", user.host);
+  const profileKey = `cwd:${join(user.machine.scratch, "project-alpha")}`;
+  const request = {
+    id: "cut",
+    owner: "leader",
+    instanceId: "1:1",
+    profileKey,
+    startedAtMs: 1,
+    leaderEpoch: "past",
+  };
+  fs.mkdirSync(user.path(""), { recursive: true });
+  fs.writeFileSync(
+    user.path("state.json"),
+    JSON.stringify({ version: 1, threads: [], pendingProvisions: [request] }),
+  );
+  await pi.command("/telegram-connect");
+  await user.machine.settle();
+  expect(user.machine.api.topics.size).toBe(0);
+
+  user.paste(await user.find("cut-off-provision"));
+  await user.connect(pi);
+  await user.expectNothingLost();
+});
+
+function undoByUpdate(host) {
+  fs.rmSync(join(host, "pi-telegram-native"), { recursive: true });
+  for (const name of ["locks", "threads"]) {
+    fs.renameSync(join(host, "lib", `${name}.unswapped.ts`), join(host, "lib", `${name}.ts`));
+  }
+}
+
+test.for([
+  ["install-reverted", undoByUpdate],
+  [
+    "install-damaged",
+    (host) => fs.globSync(join(host, "pi-telegram-native", "*.node")).forEach((it) => fs.rmSync(it)),
+  ],
+])("%s is swapped again, and /reload takes the addon up", async ([kind, spoil]) => {
+  const user = await createUser();
+  spoil(user.host);
+  const pi = await user.start("alpha", "");
+  expect((await pi.probe()).addon).toBeUndefined();
+
+  expect(user.paste(await user.find(kind))).toContain("/reload");
+  await pi.command("/reload-now");
+  expect((await pi.probe()).addon).toContain(user.host);
+  await user.expectNothingLost();
+});
