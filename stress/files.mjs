@@ -85,7 +85,7 @@ export const recovery = {
 
 export const files = [owners, state, threads, recovery];
 
-/** The thread file has no guard of its own: it is committed under the lease's. */
+/** The thread file is left out: only its commit is guarded, under another name. */
 export const guardedFiles = [owners, state, recovery];
 
 /** @type {(file: FileKind, folder: string) => string} */
