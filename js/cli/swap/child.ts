@@ -11,7 +11,7 @@ export function childEnvironment(variables: Record<string, string> = {}): NodeJS
 /** Rejects with a message that completes a sentence. */
 export function runChild(args: string[], cwd: string, variables: Record<string, string>): Promise<void> {
   const env = childEnvironment(variables);
-  const options = { cwd, env, timeout: TIME_LIMIT_S * 1000, killSignal: "SIGKILL" } as const;
+  const options = { cwd, env, timeout: TIME_LIMIT_S * 1000, killSignal: "SIGKILL", windowsHide: true } as const;
   return new Promise((resolve, reject) => {
     execFile(process.execPath, args, options, (error, _stdout, stderr) => {
       if (!error) resolve();
