@@ -85,7 +85,7 @@ export function guardRecovery(stage: Stage): void {
   const codes = (...all: string[]) => [0, 1, 2].map(() => pick(undefined, undefined, undefined, ...all));
   for (let round = 0; round < 8; round++) {
     for (const suffix of ["", ".recovery", ".recovery.migration"]) {
-      // Of an odd recovery guard the addon is as tolerant as ever, where a strict host refuses at once.
+      // On a strict host, the addon may refuse an odd recovery guard at once where pi-telegram times out.
       const mayBeOdd = suffix === "" || !stage.isSince("0.59");
       const form =
         mayBeOdd && oneIn(4)

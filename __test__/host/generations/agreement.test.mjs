@@ -1,6 +1,7 @@
 import fs from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { findDifference, scenesOf } from "../../../js/conformance/index.ts";
 import { GENERATIONS } from "../../../js/locks/generations.ts";
 import { playRecordedScenes, readAnswers, writeAnswers } from "../../support/answers.mjs";
@@ -15,8 +16,16 @@ describe.for(TREES)("pi-telegram $version", (tree) => {
   // Pi loads the compiled copy where there is one.
   const loadedByPi = modules.at(-1);
 
+  // The tests share one swap, since judging takes seconds.
+  let folder, copy;
+  function swappedRoot() {
+    folder ??= fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "ptn-")));
+    return (copy ??= swappedCopyOf(tree, folder)).root;
+  }
+  afterAll(() => folder && fs.rmSync(folder, { recursive: true }));
+
   test("is swapped as its generation, and then agrees with the original", () => {
-    const { root } = swappedCopyOf(tree);
+    const root = swappedRoot();
     expect(load(join(root, "pi-telegram-native", "swap.json")).generation).toBe(generation);
 
     for (const file of modules) {
@@ -33,7 +42,7 @@ describe.for(TREES)("pi-telegram $version", (tree) => {
       );
     }
     const script = { generation, isThorough: true };
-    const [original, swapped] = [tree.path, root].map((folder) => load(join(folder, loadedByPi)));
+    const [original, swapped] = [tree.path, root].map((path) => load(join(path, loadedByPi)));
     const scenes = scenesOf(script, SEEDS, FIRST_SEED);
     expect(
       findDifference({ [loadedByPi]: original }, swapped, script, scratchFolder(), scenes),
@@ -50,7 +59,7 @@ describe.for(TREES)("pi-telegram $version", (tree) => {
   });
 
   test.runIf(generation >= "0.52")("throws the host's own error classes when swapped", () => {
-    const locks = load(join(swappedCopyOf(tree).root, loadedByPi));
+    const locks = load(join(swappedRoot(), loadedByPi));
     expect(() => locks.readTelegramRuntimeState("relative")).toThrow(locks.TelegramRuntimeStateError);
     if (GENERATIONS[generation].guards === "lenient") return;
     expect(() => locks.withTelegramFileTransaction(scratchFolder(), () => {})).toThrow(
@@ -62,7 +71,7 @@ describe.for(TREES)("pi-telegram $version", (tree) => {
   test.runIf(hasKernelLease).for(modules)(
     "%s looks for its own binary where it did before the swap",
     (file) => {
-      const { root } = swappedCopyOf(tree);
+      const root = swappedRoot();
       fs.rmSync(join(root, "native"), { recursive: true, force: true });
       const locks = load(join(root, file));
       expect(() => locks.loadTelegramFileTransactionKernelBackend()).toThrow(
@@ -74,7 +83,7 @@ describe.for(TREES)("pi-telegram $version", (tree) => {
   );
 
   test.runIf(hasKernelLease)("leaves the locking to the original after a cutover", () => {
-    const { root } = swappedCopyOf(tree);
+    const root = swappedRoot();
     const agent = scratchFolder();
     const access = load(join(root, loadedByPi)).createTelegramRuntimeStateAccess(agent);
     const operation = vi.fn();

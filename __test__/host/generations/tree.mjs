@@ -19,8 +19,7 @@ export const TREES = readyTrees().map((path) => ({
 /** Node runs the module itself, so no loader of ours stands between a test and the host. */
 export const load = createRequire(import.meta.url);
 
-export function copyOf(tree) {
-  const folder = scratchFolder();
+export function copyOf(tree, folder = scratchFolder()) {
   const root = copyHost(join(folder, "host"), tree.path);
   const env = isolatedEnvironment(join(folder, "home"));
   const swap = () =>
@@ -28,8 +27,8 @@ export function copyOf(tree) {
   return { root, env, swap };
 }
 
-export function swappedCopyOf(tree) {
-  const copy = copyOf(tree);
+export function swappedCopyOf(tree, folder) {
+  const copy = copyOf(tree, folder);
   expect(copy.swap()).toMatchObject({ status: 0, stderr: "" });
   return copy;
 }

@@ -1,7 +1,7 @@
 /** Runs a script of ours in another process, where a damaged binary or the host's code cannot harm this one. */
 import { execFile } from "node:child_process";
 
-const TIME_LIMIT_S = 60;
+const TIME_LIMIT_S = 180;
 
 /** The runtime may be a Pi that Bun compiled, and a user's preload has no business in the child. */
 export function childEnvironment(variables: Record<string, string> = {}): NodeJS.ProcessEnv {
@@ -11,7 +11,13 @@ export function childEnvironment(variables: Record<string, string> = {}): NodeJS
 /** Rejects with a message that completes a sentence. */
 export function runChild(args: string[], cwd: string, variables: Record<string, string>): Promise<void> {
   const env = childEnvironment(variables);
-  const options = { cwd, env, timeout: TIME_LIMIT_S * 1000, killSignal: "SIGKILL", windowsHide: true } as const;
+  const options = {
+    cwd,
+    env,
+    timeout: TIME_LIMIT_S * 1000,
+    killSignal: "SIGKILL",
+    windowsHide: true,
+  } as const;
   return new Promise((resolve, reject) => {
     execFile(process.execPath, args, options, (error, _stdout, stderr) => {
       if (!error) resolve();
