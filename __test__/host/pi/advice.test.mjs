@@ -53,7 +53,9 @@ async function createUser({ isSwapped = true } = {}) {
     },
 
     async reconnectIfSilent({ nextStep }, leader) {
-      expect(nextStep).toContain("If the Pi that led does not answer afterwards, run /telegram-connect in it");
+      expect(nextStep).toContain(
+        "If the Pi that led does not answer afterwards, run /telegram-connect in it",
+      );
       await machine.settle();
       // A follower may have taken over, and then the bot answers in the other topics only.
       if (!api.isPolled || api.pollers.at(-1) !== leader.name) await leader.command("/telegram-connect");
@@ -128,7 +130,7 @@ test("a guard that names no holder is deleted", async () => {
   await user.expectNothingLost();
 });
 
-test("a damaged lease file is emptied", async () => {
+test("a damaged lease file is emptied, and the leader rejoins the follower that took over", async () => {
   const user = await createUser();
   const leader = await user.start("alpha");
   await user.start("beta");
@@ -138,6 +140,7 @@ test("a damaged lease file is emptied", async () => {
   });
   const problem = await user.find("damaged-owners");
   user.paste(problem);
+  await eventually(() => expect(user.machine.api.pollers).toEqual(["alpha", "beta"]));
   await user.reconnectIfSilent(problem, leader);
   await user.expectNothingLost();
 });
