@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const [MAX_BYTES, MAX_VALUES, MAX_DEPTH] = [64 << 20, 5_000_000, 128];
+const [MAX_BYTES, MAX_VALUES, MAX_DEPTH] = [64 << 20, 2_000_000, 128];
 const CAP_SECONDS = 50;
 
 /** What Node reserves before it runs anything, which on Node 24 is over 500 MiB. The caps come on top. */
@@ -57,7 +57,7 @@ const distinctKeys = (file) =>
   file.around(`{${Array.from({ length: MAX_VALUES - 100 }, (_, key) => `"k${key}":0`).join(",")}}`);
 
 /**
- * Indented, this would be over a gigabyte.
+ * Indented, this would be half a gigabyte.
  * @type {Input["text"]}
  */
 const deepNumbers = (file) =>
@@ -72,6 +72,7 @@ export const costlyInputs = [
   { name: "64 MiB of numbers", expected: "either", capMib: 512, text: packedWith("0") },
   { name: "64 MiB of objects", expected: "either", capMib: 512, text: packedWith("{}") },
   { name: "64 MiB of arrays", expected: "either", capMib: 512, text: packedWith("[0]") },
+  { name: "a value too many", expected: "refused", capMib: 256, text: repeated("0", MAX_VALUES) },
   { name: "the most numbers", expected: "either", capMib: 1400, text: repeated("0", MAX_VALUES - 100) },
   {
     name: "the most objects",
