@@ -160,6 +160,7 @@ for (const system of systems) {
   }
   const report = await cutRepeatedly(system, Number(cuts));
   assert(!report.loss, `${system}, seed ${seed}, after cut ${report.cuts}: ${report.loss}`);
+  console.log(`${system} lost nothing in ${report.cuts} cuts.`);
   reports.push(report);
   for (const without of /** @type {const} */ (["flush", "fallback"]))
     controls.push(await cutRepeatedly(system, 50, without));

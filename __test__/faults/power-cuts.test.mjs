@@ -185,11 +185,16 @@ test.runIf(process.getuid)("there is one copy, and it is private", () => {
   expect(["", ...namesUnder(own)].filter((name) => fs.statSync(join(own, name)).mode & 0o077)).toEqual([]);
 });
 
-test.runIf(process.getuid?.() === 0)("root leaves no copy in a user's agent folder", () => {
-  const { agent, path } = host();
+test.runIf(process.getuid?.() === 0).each([
+  ["no copy where Pi runs as that user", 1000, ["tmp"]],
+  ["a copy where Pi runs as root", 0, ["pi-telegram-native", "tmp"]],
+])("in a user's agent folder, root leaves %s", (_, user, names) => {
+  const { agent, folder, path } = host();
+  fs.mkdirSync(folder, { recursive: true });
   fs.chownSync(agent, 1000, 1000);
+  fs.chownSync(folder, user, user);
   set(path, "workspace", 1);
-  expect(fs.readdirSync(agent)).toEqual(["tmp"]);
+  expect(fs.readdirSync(agent).sort()).toEqual(names);
 });
 
 describe.runIf(canRun(["strace", "-o", "/dev/null"]))("the kernel", () => {

@@ -30,7 +30,6 @@ pub use own_folder::{make_own_folder, own_folder};
 pub use publish::{Rename, Retry, resolve_link};
 pub use read::{Access, Contents, read, read_open};
 pub use snapshot::Snapshot;
-#[allow(unused_imports)]
 pub use write::{Published, Staged};
 
 /// `path` with more characters on the end of its name.

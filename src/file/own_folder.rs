@@ -22,10 +22,16 @@ pub fn own_folder(path: &Path) -> Option<PathBuf> {
     tmp.parent().filter(|agent| agent.parent().is_some()).map(|agent| agent.join("pi-telegram-native"))
 }
 
-/// Makes `folder`, in or at `own`, for this user alone. It refuses in another user's agent folder, where
-/// files of root's would lock that user out.
+/// Makes `folder`, in or at `own`, for this user alone. It refuses where Pi runs as another user, whom
+/// files of root's would lock out.
 pub fn make_own_folder(own: &Path, folder: &Path) -> Result<()> {
-    if calls::stat(parent(own), Links::Follow)?.user != sys::own_user() {
+    let is_ours = |path: &Path| calls::stat(path, Links::Follow).map(|stamp| stamp.user == sys::own_user());
+    // In a container, Pi often runs as root in an agent folder that is mounted from a user's home.
+    let runs_as_us = || {
+        let hosts = HOST_FOLDERS.map(|name| is_ours(&parent(own).join("tmp").join(name)).ok());
+        hosts.contains(&Some(true)) && !hosts.contains(&Some(false))
+    };
+    if !(is_ours(parent(own))? || runs_as_us()) {
         return Err(calls::failure("EACCES", "mkdir", &[folder]));
     }
     calls::make_directories(folder, true)

@@ -101,7 +101,6 @@ impl<D: Document> Staged<D> {
 
 impl<D: Document> Published<D> {
     /// Whether [`Self::settle`] may wait for the disk, and so is worth another thread.
-    #[allow(dead_code)]
     pub fn must_wait(&self) -> bool {
         self.effect != Effect::Transient
     }
