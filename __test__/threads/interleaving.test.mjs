@@ -5,7 +5,7 @@ import { cleanup, follower, provision, target, threadFile } from "./support/file
 
 const settings = {
   seed: Number(process.env.MERGE_SEED ?? 12),
-  numRuns: Number(process.env.MERGE_RUNS ?? 40),
+  numRuns: Number(process.env.MERGE_RUNS ?? 60),
 };
 
 /** Mostly a few edits between two file calls, and sometimes up to a thousand. */
@@ -22,8 +22,9 @@ function schedules(edits) {
 }
 
 /** `check` sees the file after each commit, and `acknowledge` is called for each persist that resolves. */
-async function play(schedule, edits, { check, acknowledge = () => () => {} }) {
+async function play(schedule, edits, { check, acknowledge = () => () => {}, shared = [] }) {
   const file = threadFile();
+  file.write(JSON.stringify({ version: 1, threads: shared }));
   const commitPersist = (commit) => (commit(), check?.(file.json()), true);
   const stores = [await file.loaded({ commitPersist }), await file.loaded({ commitPersist })];
   const calls = [];
@@ -126,12 +127,11 @@ test("every acknowledged change is in the file, and stays there", { timeout: 60_
       note(side, `name ${own(side, id)}`, undefined);
       note(side, `observation ${own(side, id)}`, `E${error}`);
     },
-    annotate(store, id, error, side) {
-      const shared = store.getByProfileKey(`manual:inst-${id}`);
-      if (!shared) return side === 0 && store.upsert(follower(id));
-      if (side === 0) store.renameByTarget(target(id), `Name${error}`);
-      else store.upsert({ ...shared, lastError: `E${error}` });
-      return side === 0 ? note(0, `name ${id}`, `Name${error}`) : note(1, `error ${id}`, `E${error}`);
+    annotate(store, pick, text, side) {
+      const id = pick % 2;
+      if (side === 0) store.renameByTarget(target(id), `Name${text}`);
+      else store.upsert({ ...store.getByProfileKey(`manual:inst-${id}`), lastError: `Name${text}` });
+      note(side, `${side === 0 ? "name" : "error"} ${id}`, `Name${text}`);
     },
     intend(store, id, topic, side) {
       if (topic) store.upsertPendingCleanup(cleanup(`c${own(side, id)}`, topic));
@@ -169,7 +169,7 @@ test("every acknowledged change is in the file, and stays there", { timeout: 60_
         const calledAt = clock;
         return () => ((acknowledged[side] = calledAt), check(file.json()));
       }
-      await play(schedule, edits, { check, acknowledge });
+      await play(schedule, edits, { check, acknowledge, shared: [follower(0), follower(1)] });
     }),
     settings,
   );
