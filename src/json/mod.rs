@@ -26,9 +26,9 @@ pub use write::{to_compact, to_file_text, to_line, to_pretty};
 /// The largest file that is read or written.
 pub const MAX_BYTES: usize = 64 << 20;
 
-/// The most values in a file. It bounds the memory that parsing takes to a few hundred megabytes. A real
-/// file of [`MAX_BYTES`] has about half as many.
-pub const MAX_VALUES: usize = 5_000_000;
+/// The most values in a file. It bounds the memory that parsing takes to about a gigabyte. A thread record has
+/// about 17.
+pub const MAX_VALUES: usize = 2_000_000;
 
 /// The deepest nesting that is read or written. It bounds every recursion over a value, which
 /// must fit in the 192 KiB that Node keeps for native code when a worker's own stack is full.
