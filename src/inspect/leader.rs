@@ -5,9 +5,9 @@ use std::path::Path;
 use super::problem::{Culprit, Fault};
 use super::report::{LeaderReport, RunningReport};
 use crate::guard::owner::{Verdict, judge_by_pid};
-use crate::json::{self, JsString};
+use crate::json::JsString;
 use crate::lease::standing::has_lapsed;
-use crate::lease_entry::Entry;
+use crate::lease_entry::{Entry, Epoch};
 use crate::running::{Record, Roster, Trace};
 use crate::sys::{self, Liveness};
 
@@ -38,10 +38,8 @@ impl Leader {
     }
 
     /// Whether it is alive, and began the term with this epoch. No epoch matches any term.
-    pub fn is_in_term(&self, epoch: &Option<impl serde::Serialize>) -> bool {
-        self.is_alive
-            && (epoch.is_none()
-                || json::to_value(epoch).ok() == json::to_value(&self.entry.leader_epoch).ok())
+    pub fn is_in_term(&self, epoch: &Option<Epoch>) -> bool {
+        self.is_alive && (epoch.is_none() || *epoch == *self.entry.leader_epoch)
     }
 
     /// A dead leader is no fault: a clean quit leaves its entry, and the next Pi takes over.
