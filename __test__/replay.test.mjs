@@ -5,12 +5,21 @@ import { GENERATIONS } from "../js/locks/generations.ts";
 import { playRecordedScenes, readAnswers } from "./support/answers.mjs";
 import { isWindows } from "./support/processes.mjs";
 
+/** Without a paths port the addon uses the layout of 0.52. */
+const OLD_PATHS = {
+  resolveTelegramOwnersPath: () => `${process.env.PI_CODING_AGENT_DIR}/tmp/telegram/owners.json`,
+};
+
 // The answers were recorded on Linux, and have its modes and path separators.
 test.skipIf(isWindows).for(Object.keys(GENERATIONS))(
   "the addon answers as pi-telegram %s did",
   (generation) => {
     const { transcripts: theirs } = readAnswers(generation);
-    const ours = playRecordedScenes({ locks: bindTelegramLocks({ generation }), isAddon: true }, generation);
+    const paths = generation < "0.52" ? OLD_PATHS : undefined;
+    const ours = playRecordedScenes(
+      { locks: bindTelegramLocks({ generation, paths }), isAddon: true },
+      generation,
+    );
 
     expect(Object.keys(ours)).toEqual(Object.keys(theirs));
     for (const scene in theirs) expect(describeDifference(theirs[scene], ours[scene]), scene).toBeUndefined();

@@ -1,5 +1,13 @@
 // The host here is the small one of these tests. `test:host` plants the same changes in real releases.
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { candidatesFor } from "../../js/cli/swap/releases.ts";
@@ -25,6 +33,7 @@ test.for([
   ],
   ["an argument", "release: () =>", "release: (then?: any) => then?.() ??", /release uses one more argument/],
   ["the guard's path", "${path}.transaction", "${path}.guard", /locks differently: .*owners\.json\.guard/],
+  ["the default path", "= resolveTelegramOwnersPath()", "$& + 2", /writes differently: .*owners\.json2/],
   ["a method", "    owns,", "$& handOver() {},", /Only pi-telegram has: handOver\. Only the addon has: none/],
   ["the file's layout", "null, 2)", "null, 4)", /acquire writes differently/],
   ["a rule", "heartbeatMs > options", "heartbeatMs >= options", /differently/],
@@ -86,6 +95,14 @@ describe("a host is swapped", () => {
       console.log(locks.a, locks.b, locks.default, locks.createTelegramLockedPollingRuntime(), typeof locks.resolveAgentDir);`;
     expect(box.evaluate(root, script).stdout).toBe("1 2 3 theirs function\n");
     expect(box.load(root).answers).toBe("addon addon");
+  });
+
+  test("when what it imports is exported from further on", () => {
+    const box = createSandbox();
+    const root = box.install();
+    renameSync(join(root, "lib/paths.ts"), join(root, "lib/places.ts"));
+    writeTree(root, { "lib/paths.ts": 'export * from "./places.ts";' });
+    expect(box.run(["swap"])).toMatchObject({ status: 0, stderr: "" });
   });
 
   test("in storage alone, when its modules are not those of its release", () => {

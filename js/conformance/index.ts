@@ -7,7 +7,7 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { competition } from "./competition.js";
 import { everyGuard, guardRecovery } from "./guard.js";
-import { changesOfScope, nearMisses, oneTerm } from "./lease.js";
+import { changesOfScope, defaultPlace, nearMisses, oneTerm } from "./lease.js";
 import { type Aspect, isSince, type Observation, type Script, type Side, Stage } from "./stage.js";
 import { stateAccess, stateChanges, stateRefusals } from "./state.js";
 
@@ -23,6 +23,7 @@ export function scenesOf({ generation, isThorough }: Script, seeds = 24, firstSe
     Array.from({ length: Math.ceil(count) }, (_, index) => ({ name: `${name} ${firstSeed + index}`, play }));
   return [
     { name: "one term", play: oneTerm },
+    { name: "default place", play: defaultPlace },
     { name: "every guard", play: everyGuard },
     ...(isSince(generation, "0.59.3") ? [{ name: "state access", play: stateAccess }] : []),
     ...(isSince(generation, "0.52")
@@ -49,7 +50,7 @@ export function transcriptOf(
   try {
     play(stage);
   } catch (error) {
-    stage.transcript.push(["the module", "answer", `throws ${error}`]);
+    stage.transcript.push(["the module", "unknown", `cannot be called as expected: ${error}`]);
   }
   return stage.transcript;
 }

@@ -32,6 +32,20 @@ export function oneTerm(stage: Stage): void {
   }
 }
 
+/** Where the lease goes when no path is given. The addon takes that from the host's paths. */
+export function defaultPlace(stage: Stage): void {
+  const agentFolder = process.env.PI_CODING_AGENT_DIR;
+  process.env.PI_CODING_AGENT_DIR = stage.folder;
+  try {
+    const lock = createRuntime(stage, {});
+    callMethod(stage, lock, "acquire", { cwd: "/a" }, acquireOptions(stage));
+    callMethod(stage, lock, "release");
+  } finally {
+    if (agentFolder === undefined) delete process.env.PI_CODING_AGENT_DIR;
+    else process.env.PI_CODING_AGENT_DIR = agentFolder;
+  }
+}
+
 const IDENTITY = {
   pid: 5_000_001,
   instanceId: "x",

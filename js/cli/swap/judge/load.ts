@@ -26,9 +26,15 @@ export function loadModule(path: string, text: string, loaded = new Map<string, 
   const require = (specifier: string): Exports => {
     if (isBuiltin(specifier)) return createRequire(path)(specifier);
     let real: Exports | undefined;
+    const force = () => (real ??= loadNow(specifier));
     return new Proxy(
       {},
-      { get: (_, name: string) => name === "__esModule" || (real ??= loadNow(specifier))[name] },
+      {
+        get: (_, name: string) => name === "__esModule" || force()[name],
+        // `export *` lists the members.
+        ownKeys: () => Object.keys(force()),
+        getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+      },
     );
   };
   const exports = {};
