@@ -1,4 +1,4 @@
-/** Checks that join a lock runtime to the host's sessions. */
+/** Checks that a Pi session is still current and that its process holds the lease. */
 import type {
   TelegramLockContext,
   TelegramLockContextStore,
@@ -8,14 +8,14 @@ import type {
   TelegramOwnedStateSessionPort,
 } from "./types.js";
 
-/** Narrows a lock runtime to the question of whether a context owns the lease. */
+/** Wraps a lock runtime so that it only answers whether a context holds the lease. */
 export function createTelegramLockOwnershipGuard<TContext extends TelegramLockContext>(
   lock: TelegramLockRuntimeWithoutJournal<TContext>,
 ): TelegramLockOwnershipGuard<TContext> {
   return { ownsContext: (ctx) => lock.owns(ctx) };
 }
 
-/** A check that there is a current session and that it owns the lease. */
+/** Returns a check that there is a current session and that it holds the lease. */
 export function createTelegramDirectDeliveryOwnershipChecker<TContext extends TelegramLockContext>(deps: {
   lock: TelegramLockRuntimeWithoutJournal<TContext>;
   contextStore: TelegramLockContextStore<TContext>;

@@ -21,7 +21,7 @@ import type {
   TelegramLockRuntimeOptions,
 } from "./types.js";
 
-/** What comes with the storage exports where the whole module is replaced. */
+/** The exports that are added to the storage exports when the whole locks module is replaced. */
 export type TelegramLocksBeyondStorage = typeof portless & {
   /** Reads owners.json. A file that is missing, unreadable or malformed reads as `{}`. */
   readLocks: (path?: string) => Record<string, unknown>;
@@ -43,7 +43,10 @@ export type TelegramLocksBeyondStorage = typeof portless & {
   ) => TelegramLockedPollingRuntime<TContext>;
 };
 
-/** The module without a generation: 0.52's, in which an `async` callback under a guard is refused. */
+/**
+ * What a caller gets who names no generation: the exports of 0.52, except that an `async` callback under a
+ * guard is refused.
+ */
 export type TelegramLocks = TelegramLocksBeyondStorage &
   Pick<
     TelegramStorage,
@@ -86,7 +89,8 @@ function storageOf(host: Host): TelegramStorage {
 }
 
 function beyondStorageOf(host: Host): TelegramLocksBeyondStorage {
-  // Of the generations, only 0.28 uses this polling runtime. Without one it follows 0.52.
+  // Only generation 0.28 uses this polling runtime; later hosts keep their own. A caller who names no
+  // generation gets the polling rules of 0.52.
   const pollingRules = {
     namesAutoStartMode: host.isStandalone,
     rejectsElection: (error: unknown) => host.isStandalone && error instanceof host.StateError,

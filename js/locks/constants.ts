@@ -6,5 +6,5 @@ export const TELEGRAM_BUS_LEADER_STALE_HEARTBEAT_MS = 8000;
 export const TELEGRAM_OWNERSHIP_CHECK_MS = 1000;
 /** How often a leader writes its heartbeat. */
 export const TELEGRAM_OWNERSHIP_REFRESH_MS = 2000;
-/** How many checks in a row may fail without an answer; the next one stops polling. */
+/** How many checks of the lease may throw in a row. One more stops polling. */
 export const TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE = 2;

@@ -17,7 +17,10 @@ export function parseTelegramLockEntry(value: unknown): TelegramLockEntry | unde
   return native.parseEntry(value) ?? undefined;
 }
 
-/** The polling journal that a profile's stored lease names. After a release it holds nothing else. */
+/**
+ * The journal that a profile's stored lease names. Once the lease is released, that path is all that is
+ * stored.
+ */
 export function readTelegramLockJournalPath(value: unknown): string | undefined {
   return native.parseJournalPath(value) ?? undefined;
 }

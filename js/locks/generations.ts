@@ -4,7 +4,10 @@
  */
 
 export interface Generation {
-  /** Whether a leader keeps writing the time into its lease entry. */
+  /**
+   * Whether a leader keeps writing the time into its lease entry. Where it does not, `acquire` accepts
+   * `unresponsiveOwner` instead.
+   */
   heartbeats: boolean;
   /** A lenient guard waits for a holder that it cannot verify. A strict one refuses at once. */
   guards: "lenient" | "strict";

@@ -19,7 +19,9 @@ export interface TelegramLocksPorts extends Partial<ErrorClasses> {
 
 export interface Host extends TelegramLocksPorts {
   generation: Generation;
-  /** The caller has named no generation. */
+  /**
+   * True if the caller named no generation, as when the package is imported directly and not through a shim.
+   */
   isStandalone: boolean;
   resolvePath: Paths;
   createError: CreateError;
@@ -61,7 +63,10 @@ export function originalFor<Name extends keyof TelegramStorage>(
   return undefined;
 }
 
-/** After its first `await`, an `async` function would run on without the guard. A host keeps its own rule, which allows it. */
+/**
+ * Refuses an `async` callback, which would run on without the guard after its first `await`. pi-telegram
+ * allows one, so it is refused only when no generation is named.
+ */
 export function requireSynchronous(host: Host, callback: unknown): void {
   if (host.isStandalone && Object(callback)[Symbol.toStringTag] === "AsyncFunction") {
     throw new TypeError("The callback must not be async: the guard is released at its first await.");

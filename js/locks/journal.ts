@@ -11,7 +11,7 @@ export function createJournalPathResolver(
 
   function newJournal(profile = deps.getProfileName()): string | undefined {
     const flat = flatJournal(profile);
-    // One left by an older release may still hold unanswered messages.
+    // A journal that an older release left at this path may still hold unanswered messages.
     if (existsSync(flat)) return flat;
     const session = deps.getSessionId();
     if (session === undefined) return undefined;

@@ -1,4 +1,4 @@
-/** From a lock runtime's options to what the native lease takes. */
+/** Turns a lock runtime's options into the settings and callbacks of the native lease. */
 import type { LeaseCallbacks, LeaseSettings } from "../binding.js";
 import { isProcessAlive } from "./entries.js";
 import type { Host } from "./host.js";
@@ -26,7 +26,10 @@ export const OPTION_TYPES = {
   createJournalPath: "function",
 } satisfies Record<keyof TelegramLockRuntimeOptions, string>;
 
-/** The last serial given to a runtime. It outlives a reload, and a TypeScript copy in this process shares it. */
+/**
+ * Holds the last serial given to a runtime. It is global so that it outlives a reload, and so that
+ * pi-telegram's own locks module counts from the same number.
+ */
 const shared = globalThis as { __piTelegramLockRuntimeGeneration__?: number };
 
 function lastSerial(): number {
@@ -41,14 +44,15 @@ function allocateSerial(): number {
 export function leaseSettings(host: Host, options: TelegramLockRuntimeOptions): LeaseSettings {
   for (const [name, types] of Object.entries(OPTION_TYPES)) {
     const value = options[name as keyof typeof OPTION_TYPES] ?? undefined;
-    // A state's path is judged by each call that uses it, as the host judges it.
+    // As in pi-telegram, a bad `statePath` is reported by the calls that use it, and not here.
     if (value === undefined || name === "statePath" || types.includes(typeof value)) continue;
     throw new TypeError(`The option ${name} must be of type ${types.replace(" ", " or ")}.`);
   }
   const { statePath, locksPath } = options;
   if (statePath && locksPath)
     throw new host.StateError("invalid", "Telegram transport must select one storage identity.");
-  // Writes refuse a state whose path is not canonical, and reads must find no leader there.
+  // Writes refuse a path that is not canonical. Reads must find no leader there, so they are given an empty
+  // path, which names no file.
   const readableStatePath = statePath && (isCanonical(statePath) ? statePath : "");
   return {
     path: statePath ? readableStatePath! : (locksPath ?? host.resolvePath("resolveTelegramOwnersPath")()),

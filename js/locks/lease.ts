@@ -19,7 +19,7 @@ import type {
 
 const KNOWN_OPTIONS = Object.keys(OPTION_TYPES);
 
-/** A write of owners.json has no authority to check. */
+/** A write of owners.json has no `isCurrent` check, so its fence never throws. */
 const UNFENCED: PublicationCallbacks = { fence: () => {} };
 
 /** The lease's key for a profile. */
@@ -32,7 +32,10 @@ export function createTelegramLockKeyResolver(activeProfile: TelegramActiveProfi
   return () => resolveTelegramLockKey(activeProfile.getActiveProfileName());
 }
 
-/** Pi's context throws once its session has ended. Such a session has no folder, and so adopts no lease. */
+/**
+ * Returns a function that reads the session's working folder. Pi's context throws once its session has ended.
+ * The function then gives `null`, which matches no entry that names a folder.
+ */
 function cwdOf(ctx: TelegramLockContext | undefined): Ask | undefined {
   const ask = () => {
     try {
@@ -155,7 +158,7 @@ function createMethods<TContext extends TelegramLockContext>(
     },
 
     release() {
-      // First, so that nothing more is sent even if the write fails.
+      // Revoke first, so that this process stops acting as the leader even if the write fails.
       lease.revoke();
       return transact((profile, publication) =>
         lease.release(createError, callbacks, profile, publication),
@@ -169,7 +172,8 @@ function createMethods<TContext extends TelegramLockContext>(
         let isHeld = lease.confirm(createError, profile);
         if (isHeld) {
           commit();
-          // The commit's effect stays either way, but the state does not acknowledge it under another leader.
+          // The commit cannot be undone. But with the version-2 state, the answer is false if the lease was
+          // lost while it ran.
           if (statePath)
             isHeld =
               !lease.isRevoked() && isSameTelegramLockOwner(storedEntry(profile), lease.heldEntry(profile));
@@ -196,7 +200,8 @@ function createMethods<TContext extends TelegramLockContext>(
         isSameTelegramLockOwner(storedEntry(profile), term);
       const isInScope = scope.path === statePath && scope.profile === profile;
       if (!isInScope || !term || !publication.isCurrent() || !isCurrent()) return { committed: false };
-      // The host lets this reducer leave out a member, but an async one is refused like any other.
+      // pi-telegram lets this reducer leave out `value` or `result`, so both are filled in. A promise is
+      // passed on as it is, for `mutateSection` to refuse.
       const reduce: typeof mutate = (current, observed) => {
         const outcome = mutate(current, observed);
         return isSynchronousOutcome(outcome) ? { value: outcome.value, result: outcome.result } : outcome;

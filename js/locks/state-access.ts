@@ -1,6 +1,7 @@
 /**
- * The state access of pi-telegram 0.59.3. An operator can cut an agent folder over to the host's kernel lease,
- * which our guard does not exclude. From the moment that its folder is seen, the host's own access does the locking.
+ * `createTelegramRuntimeStateAccess`, from pi-telegram 0.59.3. An operator can switch an agent folder from
+ * guards to the host's kernel lease, which is called a cutover. Our guard does not keep out a holder of that
+ * lease. So once the folder that marks a cutover has been seen, the host's own module does all the locking.
  */
 import { realpathSync } from "node:fs";
 import { join } from "node:path";

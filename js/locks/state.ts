@@ -118,7 +118,8 @@ export function mutateSection<T>(
       throw new host.StateError("invalid", message);
     }
     if (outcome.value === undefined) return null;
-    // A function or a symbol has no JSON. It must not pass for a removal, so it fails as in pi-telegram.
+    // A function or a symbol has no JSON, and must not be taken for a removal. Parsing "undefined" throws the
+    // `SyntaxError` that pi-telegram throws.
     return JSON.stringify(outcome.value, null, 2) ?? JSON.parse("undefined");
   };
   return inSectionTransaction(host, path, profile, section, options, (publication) => {
@@ -138,7 +139,7 @@ export function resetDamagedState(
     TelegramStorage["resetDamagedTelegramRuntimeState"]
   >
 ): boolean {
-  // Calling a mistaken argument would throw, and that would count as damage.
+  // If this were not a function, calling it would throw, and a throw means that the state is damaged.
   if (validateProfile && typeof validateProfile !== "function")
     throw new TypeError("validateProfile must be a function.");
   const isValid = (profile: string, sections: SectionText[]): boolean => {

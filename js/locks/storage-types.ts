@@ -13,7 +13,10 @@ import type {
   TelegramRuntimeStateTransaction,
 } from "./types.js";
 
-/** As the latest generation has them. `Method` is the part of a lock runtime that a generation has. */
+/**
+ * The storage exports of the latest generation. `Method` narrows a lock runtime to the methods of an earlier
+ * one.
+ */
 export interface TelegramStorage<
   Method extends keyof TelegramLockMethods<never> = keyof TelegramLockMethods<never>,
 > {

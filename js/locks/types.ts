@@ -42,13 +42,13 @@ export type TelegramRuntimeStateTransaction = <T>(
 
 export interface TelegramRuntimeStateAccess {
   transact: TelegramRuntimeStateTransaction;
-  /** Throws if a kernel cutover has begun and is not whole. */
+  /** Throws if the switch to the host's kernel lease has begun but is not complete. */
   assertAuthority: (path: string) => void;
 }
 
 export type TelegramRuntimeStateSection = "transport" | "workspace" | "admission" | "runtime";
 
-/** One profile's sections. Each is validated by whoever owns it. */
+/** One profile's sections. Each is validated by the code that uses it. */
 export type TelegramRuntimeStateProfile = Partial<Record<TelegramRuntimeStateSection, unknown>>;
 
 export interface TelegramRuntimeStateFile {
@@ -93,7 +93,9 @@ export interface TelegramLockEntry {
   heartbeatMs?: number;
   /** New for each term of leadership. */
   leaderEpoch?: number | string;
-  /** Orders the runtimes of one process, so that a reload can replace an older one. */
+  /**
+   * The runtime's serial. It orders the runtimes of one process, so that a reload can replace an older one.
+   */
   runtimeGeneration?: number;
   busSocketPath?: string;
   busSecret?: string;
@@ -152,7 +154,7 @@ export interface TelegramLockMethods<TContext extends TelegramLockContext> {
   captureFollowerRegistrationScope: (owner: TelegramLockEntry) => () => boolean;
 }
 
-/** One process's handle on the lease, as it is without a generation. */
+/** One process's handle on the lease, as a caller gets it who names no generation. */
 export interface TelegramLockRuntime<TContext extends TelegramLockContext> extends Omit<
   TelegramLockMethods<TContext>,
   "commitIfOwned" | "getStorageScope" | "captureFollowerRegistrationScope"

@@ -1,4 +1,7 @@
-/** Entries cross the boundary as JSON text, with a list of the keys that hold `undefined`. */
+/**
+ * The thread store's entries pass between JavaScript and Rust as JSON text. JSON drops a key that holds
+ * `undefined`, but the host's tests expect such keys, so they are listed beside the text.
+ */
 import type { EntryText } from "../binding.js";
 
 type Members = Record<string, unknown>;

@@ -1,4 +1,7 @@
-/** Finds an instance a thread, or plans the topic to create. The rules work on any object with a store's methods. */
+/**
+ * Chooses an existing thread for a Pi instance, or plans a new topic. The rules work on any object with a
+ * store's methods.
+ */
 import {
   chooseTelegramThreadName,
   getTelegramThreadOwnerFromProfileKey,
@@ -33,7 +36,9 @@ export interface NewTopic {
   inSlot: (slot: string | undefined) => TopicPlan;
 }
 
-/** `recover` has taken up an earlier attempt's topic, which must be saved. */
+/**
+ * `recover` means that an earlier attempt had already created the topic. The caller must persist its record.
+ */
 type Decision = { kind: "reuse" | "recover"; record: TelegramTopicTargetRecord } | NewTopic;
 
 /** A request, with what the store knew of its owner. */
@@ -91,9 +96,11 @@ function slotAfterNames(store: Store): string | undefined {
 }
 
 /**
- * An attempt with no topic blocks another, which could make a second topic. But one whose process was cut off
- * stays in flight for ever, and at worst has left an empty topic. A leader's own attempts are dated 0, so they
- * go by their term. An ambiguous attempt is never given up: the host's tests require that.
+ * Whether an attempt to create a topic can be forgotten. While an attempt has no topic, it blocks a new one
+ * by the same owner, which could create a second topic. If its process was killed it would block for ever,
+ * and forgetting it leaves at worst an empty topic. So an attempt is abandoned once it is old. A leader's own
+ * attempts are dated 0, and are abandoned once their term has ended. An ambiguous attempt is never abandoned,
+ * because the host's tests require that.
  */
 function isAbandoned(
   { target, status, startedAtMs, leaderEpoch }: TelegramThreadPendingProvision,

@@ -30,7 +30,8 @@ export function bindTelegramThreads(ports: TelegramThreadsPorts = {}): TelegramT
   const paths = pathsFrom(ports.paths);
   function threadFilePath(agentDir = paths("resolveAgentDir")(), profileName?: string): string {
     const path = paths("resolveTelegramProfileTempFilePath")("state", "json", agentDir, profileName);
-    // In the default layout that is the version-2 state. Thread files belong to the folder of 0.36.10.
+    // Without the host's paths, `path` is in the layout of 0.52, where that name is the version-2 state. So
+    // the file name is moved to the folder that 0.36.10 uses.
     return ports.paths?.resolveTelegramProfileTempFilePath
       ? path
       : join(agentDir, "tmp", "telegram", basename(path));
@@ -40,7 +41,8 @@ export function bindTelegramThreads(ports: TelegramThreadsPorts = {}): TelegramT
     getTelegramStatePath: threadFilePath,
     getTelegramTopicTargetsPath: threadFilePath,
     createTelegramTopicTargetProvisioner: (deps) => createProvisioner(ports, deps),
-    // The plans that the callbacks are given come from the reconciler whose types they name.
+    // The cast is safe because the plans given to the callbacks come from the host's reconciler, whose types
+    // `deps` names.
     provisionOwnBusTopic: (deps) => provisionOwnTopic(ports, deps as TelegramOwnTopicProvisionDeps),
   };
 }

@@ -15,7 +15,10 @@ export interface TelegramThreadNameInput {
 
 const ROLE_LABELS = { leader: "Leader", follower: "Follower" };
 
-/** An entropy below this is a test's clock and not a time, and gives a slot's first name. */
+/**
+ * A numeric `entropy` is normally the time. One below this comes from a test's clock, and selects the slot's
+ * first name.
+ */
 const EARLIEST_TIME_MS = 1e12;
 
 /** What can be wrong with a name. */

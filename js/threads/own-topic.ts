@@ -167,7 +167,10 @@ class NewLeader {
     }
   }
 
-  /** A thread is kept if this owner had it before a restart, or this very process had it under another key. */
+  /**
+   * A thread is kept if this owner had it before a restart (`same-profile` means the same owner key), or if
+   * this process had it under another owner key.
+   */
   #reasonToKeep(record: TelegramTopicTargetRecord): "same-profile" | "same-process" | undefined {
     if (record.profileKey === this.profileKey) return "same-profile";
     const pid = pidOf(record.instanceId);
@@ -227,13 +230,17 @@ export async function provisionOwnTopic(
   if (typeof topicChatId !== "number") return undefined;
   const reconciler = requirePort(ports, "reconciler", "provisionOwnBusTopic");
   const handoffPort = requirePort(ports, "leaderSessionHandoff", "provisionOwnBusTopic");
-  // Asked for now, or a predecessor's topic could be deleted with no way to create the next.
+  // Check this port now. If it were found missing later, a predecessor's topic could already be deleted, with
+  // no way to create a new one.
   requirePort(ports, "TelegramApiCommitUnknownError", "provisionOwnBusTopic");
   const { store, instanceId, callApi, getNowMs, getRandom, getCurrentLeaderEpoch } = deps;
   const pin = pinFile(store);
   const leader = new NewLeader(deps, reconciler, pin);
   const { owner, profileKey } = leader;
-  /** Under another profile's lease, this leader would take that profile's thread for a predecessor's. */
+  /**
+   * Awaits a step, and throws if the active profile has changed meanwhile. Otherwise this leader would take
+   * the other profile's thread for a predecessor's, and delete it.
+   */
   async function withinProfile<Result>(step: Promise<Result>): Promise<Result> {
     const result = await step;
     requirePinned(pin);
@@ -245,7 +252,7 @@ export async function provisionOwnTopic(
   await withinProfile(leader.cleanUpReservations());
   const nowMs = Date.now();
   await withinProfile(leader.consumeHandoff(handoffPort, nowMs));
-  // A `refresh` during the awaits above would have given the adoption up.
+  // The first adoption may be unsaved, and a `refresh` during the awaits above would then have dropped it.
   adoptUnprofiled(store, profileKey);
   await withinProfile(leader.settlePredecessors(nowMs));
 

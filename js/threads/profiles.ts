@@ -8,7 +8,10 @@ import type {
 } from "./types.js";
 
 export class Profiles {
-  /** The file that was used last. Reads show it, and do not ask for the path. */
+  /**
+   * The file that was selected last. The store's getters read from it, without asking which profile is active
+   * now.
+   */
   shown: ThreadFile;
   /** The shown file, and those that were left with unsaved edits or with calls under way. */
   readonly #open = new Map<string, { file: ThreadFile; calls: number }>();
@@ -29,7 +32,7 @@ export class Profiles {
     return this.#open.size > 0;
   }
 
-  /** Shows the active profile's file, and returns it. */
+  /** Makes the active profile's file the `shown` one, and returns it. */
   select(): ThreadFile {
     const [left, file] = [this.shown, this.#fileAt(this.activePath())];
     if (file === left) return file;
@@ -73,7 +76,10 @@ export interface Pin {
   noteTopic(provision: TelegramThreadPendingProvision, target: TelegramThreadTarget): Promise<boolean>;
 }
 
-/** Set while {@link pinFile} calls a store's `list`, which tells it whose store that is. */
+/**
+ * Set only while {@link pinFile} calls a store's `list`. Our own `list` answers through it with its
+ * `Profiles`.
+ */
 let onList: ((profiles: Profiles) => void) | undefined;
 
 export function announceList(profiles: Profiles): void {
@@ -81,8 +87,9 @@ export function announceList(profiles: Profiles): void {
 }
 
 /**
- * Pins the active file. Callers copy and wrap stores, so ours is found by calling it, and not by its identity.
- * Any other store has no file that we know of, and is never left.
+ * Remembers which file is active, so that a provision can tell when the profile changes. Callers copy and
+ * wrap stores, so ours cannot be recognised by identity. Instead this calls `list`, and ours answers through
+ * `announceList`. For any other store no file is known, and `isLeft` is always false.
  */
 export function pinFile(
   store: Pick<TelegramTopicTargetStore, "list" | "recordPendingProvisionTargetRecovery">,

@@ -35,7 +35,10 @@ class Term {
   }
 }
 
-/** Each stage is saved before the next, so that whoever leads after a crash neither loses the topic nor makes another. */
+/**
+ * Creates a topic in stages, and persists each before the next. Whoever leads after a crash then neither
+ * loses the topic nor creates another.
+ */
 async function createTopic(
   ports: TelegramThreadsPorts,
   deps: TelegramTopicTargetProvisionerDeps,

@@ -1,4 +1,7 @@
-/** Picking among the caller's own objects, which come back as themselves. */
+/**
+ * Finds a record or a target among those that the caller passes in. A record is returned as it is, not as a
+ * copy.
+ */
 import type { TelegramTarget, TelegramThreadTarget, TelegramTopicTargetRecord } from "./types.js";
 
 export function findByTarget(

@@ -43,7 +43,10 @@ export function createTelegramTopicTargetStore(
       return done;
     });
 
-  /** The lease answers for the active profile, so its refusal costs another profile no edits. */
+  /**
+   * Persists one file, unless the host's lease refuses. A refusal drops unsaved edits only if the file is
+   * still the active profile's, because the lease says nothing about any other profile.
+   */
   async function persist(file: ThreadFile): Promise<void> {
     const isActive = (): boolean => profiles.activePath() === file.path;
     if (options.canPersist && !options.canPersist())

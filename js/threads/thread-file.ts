@@ -67,7 +67,8 @@ export class ThreadFile {
 
   async load(): Promise<void> {
     if (!this.store.hasUnsavedEdits()) return this.reload("keep");
-    // With unsaved edits pi-telegram does not read at all, so this must not fail. The next persist will.
+    // pi-telegram does not read the file while there are unsaved edits, so it cannot fail here, and neither
+    // may we. The next persist reports the error.
     if (!this.isLoaded) await this.reload("keep").catch(() => {});
   }
 
@@ -77,7 +78,7 @@ export class ThreadFile {
   }
 
   #takeOn(unsaved: UnsavedEdits): void {
-    // Like pi-telegram, it asks the time only if there is something that could have expired.
+    // Like pi-telegram, call the clock only if there is a file, whose entries could have expired.
     this.store.load(createError, unsaved, this.store.hasSeenJson() ? this.clock() : 0);
     this.isLoaded = true;
   }
@@ -110,7 +111,7 @@ async function commit(
   staged: StagedThreads,
   options: TelegramTopicTargetStoreOptions,
 ): Promise<"saved" | "overtaken" | "refused"> {
-  /** `null` if the file has changed since the draft was made. */
+  /** `undefined` until `publish` has run, and `null` if the file had changed since the draft was made. */
   let published: PublishedThreads | null | undefined;
   const publish = (): void => {
     if (published === undefined) published = staged.commit(createError, guardCallbacks);

@@ -22,7 +22,7 @@ export type TelegramThreadOwner =
 
 /** One owner's thread. */
 export interface TelegramTopicTargetRecord {
-  /** The owner's key. It is derived from `owner` when there is one, and is not stored. */
+  /** The owner's key, despite the name. It is derived from `owner` when there is one, and is not stored. */
   profileKey: string;
   owner?: TelegramThreadOwner;
   target: TelegramThreadTarget;
@@ -142,7 +142,7 @@ export interface TelegramTopicTargetStoreOptions {
 
 /** Changes stay in memory until `persist`. Results are copies, and methods work unbound. */
 export interface TelegramTopicTargetStore {
-  /** Reads the file, unless there are unsaved changes to an earlier load. */
+  /** Reads the file, unless it has been loaded already and there are unsaved changes. */
   load: () => Promise<void>;
   /** Gives up the changes made so far, and reads the file. */
   refresh?: () => Promise<void>;
@@ -189,7 +189,7 @@ export interface TelegramTopicTargetStore {
   renameByTarget: (target: TelegramTarget, threadName: string) => TelegramTopicTargetRecord | undefined;
   /** Suggests a slot without taking it; `undefined` when all 26 are taken. */
   allocateSlot: (profileKey: string, preferredSlot?: string) => string | undefined;
-  /** Binds the instance to a pending thread that nobody has. */
+  /** Gives the instance a pending thread that nobody has. */
   claimReusableTarget: (instanceId: string, threadName?: string) => TelegramTopicTargetRecord | undefined;
 }
 

@@ -22,7 +22,7 @@ export function scheduleAutoStart<TContext extends TelegramLockContext>(
     phase: "auto-start-scheduled",
     ...(rules.namesAutoStartMode && { mode: plan.mode }),
   });
-  // An explicit start that is refused takes no control, and so does not cost the session its auto-start.
+  // A later explicit start cancels this auto-start only if it gets the lease.
   const isWanted = () =>
     machine.autoStart === done && !machine.calls.isOvertaken(call) && machine.isLive(ctx);
 
@@ -75,11 +75,11 @@ async function restoreFollower<TContext extends TelegramLockContext>(
   leader: TelegramLockEntry,
 ): Promise<void> {
   const { deps, calls } = machine;
-  // A later start registers by itself.
+  // A start that came later registers as a follower itself.
   if (calls.hasStartAfter(call)) return;
   const restored = await deps.restoreFollowerWithOwner?.(ctx, leader);
   if (calls.hasStartAfter(call)) return;
-  // The suspension that overtook this restore came too early to end its registration.
+  // A suspension came while the restore was under way, before there was a registration for it to stop.
   if (calls.isOvertaken(call)) return deps.stopFollowerRegistration?.();
   if (!machine.isLive(ctx)) return;
   if (!restored) {

@@ -1,4 +1,7 @@
-/** The order of the calls on one polling runtime. Calls overlap, and the later one wins. */
+/**
+ * Numbers the calls on one polling runtime. Calls can overlap, and the latest one to take control decides
+ * whether polling runs. The earlier ones are then overtaken, and give up at their next check.
+ */
 
 /** A call's place in the order. */
 export type Call = number;

@@ -21,7 +21,8 @@ export async function yieldToConflict<TContext extends TelegramLockContext>(
     }
   };
   let ownership = "unverifiable";
-  // This is async so that the polling loop, which reports the conflict, has returned when it is stopped.
+  // Being async delays `stopPolling` until this function has given way to its caller, which is the very
+  // polling loop that is to be stopped.
   const release = async () => {
     const isHeld = attempt(() => deps.lock.owns(term.leader));
     attempt(() => deps.lock.release());

@@ -21,7 +21,7 @@ import type {
 } from "./types.js";
 import { watchLease } from "./watcher.js";
 
-/** One spell of leadership, from the start that began it. */
+/** One term as this machine sees it: from a call of `lead` until the next one, or until polling stops. */
 interface Term<TContext> {
   call: Call;
   ctx: TContext;
@@ -96,13 +96,16 @@ export class PollingMachine<TContext extends TelegramLockContext> {
     this.deps.updateStatus(ctx);
   }
 
-  /** Notes a start or an auto-start. Even one that only follows a leader uses the transport. */
+  /** Numbers a start or an auto-start. This ends `suspended`, because even a follower uses the transport. */
   beginStart(): Call {
     if (this.isSuspended) this.#enter({ name: "idle" });
     return this.calls.addStart();
   }
 
-  /** Starts polling under a lease that the caller has acquired. It succeeded if `term` is then the call's. */
+  /**
+   * Starts polling under a lease that the caller has acquired. It has succeeded if `this.term?.call` is
+   * `call` afterwards.
+   */
   async lead(call: Call, ctx: TContext, options: StartOptions, leader = { cwd: ctx.cwd }): Promise<void> {
     const isRestart = this.term !== undefined;
     const stopWatching = watchLease(this.deps, leader, () => this.#loseLease());
@@ -165,7 +168,8 @@ export class PollingMachine<TContext extends TelegramLockContext> {
       if (!deps.lock.refresh(leader)) return isRestart ? this.#loseLease() : this.#enter({ name: "idle" });
       await options.onAcquired?.();
       if (goesOn()) await this.#startPolling(term, options);
-      // The options are not repeated, since one of them asks for a new thread.
+      // An earlier stop ended late and may have stopped this polling, so start it again. The options are left
+      // out, because `forceFreshLeaderThread` would create a second thread.
       while (term.wasStopped && goesOn()) await this.#startPolling(term, {});
       if (goesOn() && deps.lock.owns(leader)) {
         this.#enter({ name: "leading", term });

@@ -61,7 +61,8 @@ export function createStart<TContext extends TelegramLockContext>(
     const expectedOwner = election?.expectedOwner ?? (force ? lastRefusedBy : undefined);
     const first = deps.lock.acquire(ctx, { force, expectedOwner, election: election !== undefined });
     if (first.ok || election) return first;
-    // After a reload, the leader that refuses is this very process, so there is nobody to ask.
+    // After a reload, the lease is held by an older runtime of this very process. It is taken over without
+    // asking the user.
     const state = deps.lock.getState();
     const isReload = state.kind === "active-here" && isSameTelegramLockOwner(state.lock, first.lock);
     return isReload ? deps.lock.acquire(ctx, { force: true, expectedOwner: first.lock }) : first;

@@ -2,7 +2,7 @@
 import type { TelegramLockContext, TelegramLockEntry, TelegramLockRuntimeWithoutJournal } from "../types.js";
 
 export interface TelegramLockedPollingStartOptions {
-  /** Take the lease from the owner that refused the last start. */
+  /** Take the lease from the leader that held it when the last start was refused. */
   force?: boolean;
   forceFreshLeaderThread?: boolean;
   requestedThreadName?: string;
