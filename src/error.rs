@@ -80,7 +80,8 @@ pub enum Error {
     #[error("{0}")]
     Other(String),
 
-    /// What a JavaScript callback threw. The binding keeps the value itself under `slot`.
+    /// What a JavaScript callback threw. The binding keeps the thrown values in a list, and `slot` is the
+    /// index in that list. It has nothing to do with a thread's slot.
     #[error("a callback threw")]
     Thrown { slot: usize, code: Option<String> },
 }
@@ -117,7 +118,8 @@ fn in_member(member: &str) -> String {
 }
 
 impl Error {
-    /// The file may be whole, so this is never taken for damage.
+    /// Whether the JSON was too large or too deep. Such a file may be intact, so it is never treated as
+    /// damaged.
     pub fn is_past_a_limit(&self) -> bool {
         matches!(self, Self::TooDeep { .. } | Self::TooLarge { .. } | Self::TooManyValues { .. })
     }
@@ -145,7 +147,7 @@ impl Error {
         matches!(self.code(), Some("EPERM" | "EBUSY" | "EACCES"))
     }
 
-    /// Names the file in a refusal that was raised while only its text was at hand.
+    /// Adds the file's path to an error that was raised by code that had only the text.
     pub fn at(mut self, file: &std::path::Path) -> Self {
         if let Self::TooDeep { path, .. }
         | Self::TooLarge { path, .. }

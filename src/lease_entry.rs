@@ -32,7 +32,7 @@ pub struct Entry {
     pub journal_path: Option<JsString>,
 }
 
-/// What a release leaves: the polling journal, for the next leader.
+/// What stays stored after the lease is released: the journal's path, for the next leader.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Released {

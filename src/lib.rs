@@ -1,8 +1,8 @@
 //! The locks module and thread store of pi-telegram.
 //!
-//! Each layer uses only those listed before it. Plain data says where it is defined how it crosses into
-//! JavaScript, but only `binding` calls Node.
-//! None is public, so that the compiler reports any `pub` item that nothing uses.
+//! Each module uses only those listed before it. A plain data type may carry a `#[napi]` attribute in any
+//! module, but only `binding` calls Node. No module is public, so that the compiler reports any `pub` item
+//! that nothing uses.
 
 // Clippy 1.93 does not see a `const` initializer on Android, which has no native thread-locals.
 #![cfg_attr(target_os = "android", allow(clippy::missing_const_for_thread_local))]

@@ -44,7 +44,7 @@ impl OwnerLockRecord {
             && texts.all(|text| !text.is_empty())
     }
 
-    /// `None` when the lock vanished, which a release can make it do at any moment.
+    /// `None` if the record is not there. Its holder can release the lock at any moment, so that is no error.
     pub fn read(lock_directory: &Path) -> Result<Option<Self>> {
         let path = lock_directory.join(FILE_NAME);
         let record = match file::read(&path, Access::NoLinks, SIZE_LIMIT) {

@@ -1,9 +1,10 @@
-//! Parsed files that cost one `stat` to trust.
+//! A cache of parsed files, which one `stat` can usually prove to be current.
 //!
-//! A stamp alone misses a write that lands in the same tick of the file system's clock as the one
-//! before it (git calls such a file "racily clean"). So another process's version is trusted only once
-//! it was read more than a tick after it last changed. Until then every look reads the bytes again,
-//! and parses them only if they differ. Our own versions are dated a tick back, and trusted at once.
+//! A [`Stamp`] is what `stat` says of a file. It misses a write that lands in the same tick of the file
+//! system's clock as the one before it (git calls such a file "racily clean"). So another process's version
+//! is trusted only once it was read more than a tick after it last changed. Until then every look reads the
+//! bytes again, and parses them only if they differ. Our own versions are dated a tick back, and trusted at
+//! once.
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;

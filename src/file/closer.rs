@@ -22,7 +22,8 @@ static CLOSER: LazyLock<SyncSender<File>> = LazyLock::new(|| {
     sender
 });
 
-/// Runs `remove`, which takes the name `path` from whatever has it.
+/// Runs `remove`, which unlinks or replaces the file at `path`. The old file is held open meanwhile, and is
+/// then closed on the background thread.
 pub fn close_later_around<T>(path: &Path, remove: impl FnOnce() -> T) -> T {
     // On a network volume, an open file that is removed lives on under a hidden name.
     let is_local =

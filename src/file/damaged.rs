@@ -29,7 +29,7 @@ pub fn keep_copy(base: &Path, bytes: &[u8]) -> Result<PathBuf> {
     let path = suffixed(base, format!(".damaged-{number}"));
     StagedFile::write(base, &path, bytes, Flush::Required)?.publish()?;
     calls::flush_folder(parent(base))?;
-    // The first copy is the likeliest to hold the user's data, so it is the second that makes room.
+    // The first copy is the likeliest to hold the user's data, so it stays, and the next oldest are removed.
     let surplus = (copies.len() + 1).saturating_sub(MAX_COPIES);
     copies.iter().skip(1).take(surplus).for_each(|(_, old)| _ = calls::unlink(old));
     Ok(path)

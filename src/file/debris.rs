@@ -25,7 +25,8 @@ struct Survey {
 }
 
 impl Survey {
-    /// It lasts a second, or longer in a crowded folder, so that listing takes a thousandth of the time.
+    /// Lists the folder. The result is kept for a thousand times as long as that took, from a second up to a
+    /// minute.
     fn of(folder: &Path) -> Self {
         let started = Instant::now();
         let mut candidates = calls::list(folder).unwrap_or_default();
@@ -57,7 +58,7 @@ pub fn sweep_if_due(path: &Path, find: Finder) {
     }
 }
 
-/// Leftovers carry no authority, so one that stays is no reason to fail.
+/// A leftover blocks nobody, so a failure to remove one is ignored.
 pub fn remove(leftovers: Vec<PathBuf>) {
     leftovers.iter().for_each(|leftover| _ = calls::remove_tree(leftover));
 }

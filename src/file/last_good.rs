@@ -8,9 +8,9 @@
 //! | `<n>.<digest>` | An empty file, which says that copy `n` is flushed and what users' data it holds |
 //! | `set-aside.json` | The copy from before the data was last reset, deleted or changed across a reboot |
 //!
-//! Processes take no lock. Each lists the folder, then reads the file, then creates the next number,
-//! and starts again if that is taken. So a higher number always holds a later sight of the file, and a
-//! stopped process holds nobody up.
+//! Processes take no lock. Each lists the folder, then reads the file, then creates the next number, and
+//! starts again if that is taken. So a higher number always holds a later reading of the file, and a stopped
+//! process holds nobody up.
 
 use std::cmp::Reverse;
 use std::path::{Component, Path, PathBuf};
@@ -26,7 +26,8 @@ const SET_ASIDE: &str = "set-aside.json";
 /// start the numbers again, and let a slow process bring an old one back.
 const NOTHING: &[u8] = b"null\n";
 
-/// What a failed copy is left as. A hole takes no space, and no copy in progress looks like it.
+/// What a copy is reduced to when writing it fails. One zero byte can be made by resizing, which needs no
+/// free space, and no copy in progress looks like it.
 const FAILED: &[u8] = b"\0";
 
 /// How often a step starts again because another process got in between.
@@ -127,7 +128,8 @@ impl LastGood {
         attempt("ENOENT", || self.newest_in(&self.list()?))
     }
 
-    /// Whether a power cut would bring `data` back. `marker` remembers the proof, which one `stat` renews.
+    /// Whether the newest flushed copy holds `data`. `marker` caches the path of the empty file that says so,
+    /// and then the next call costs one `stat`.
     pub(super) fn holds(&self, data: UsersData, marker: &mut Option<(UsersData, PathBuf)>) -> bool {
         let is_there = |path: &Path| parent(path) == self.folder && calls::stat(path, Links::Refuse).is_ok();
         if marker.as_ref().is_some_and(|(known, path)| *known == data && is_there(path)) {
@@ -184,7 +186,8 @@ impl LastGood {
         Ok(())
     }
 
-    /// The number of a failed copy must stay taken, until a later failure takes its place.
+    /// Reduces a failed copy to [`FAILED`], and removes earlier failed ones. The file stays so that its
+    /// number is not used again.
     fn give_up(&self, listing: &Listing, path: &Path) -> Result<()> {
         let file = calls::open_to_overwrite(path)?;
         calls::resize(&file, 0).and_then(|()| calls::resize(&file, FAILED.len()))?;
@@ -193,8 +196,9 @@ impl LastGood {
         failed.try_for_each(|name| calls::unlink(&self.folder.join(name)))
     }
 
-    /// Data that gives way to none was reset or deleted. Data from before this boot may have been reset
-    /// by a process without the addon, which found the file ruined.
+    /// Keeps the previous copy as `set-aside.json` if its data may have been lost by accident. That is so if
+    /// the file now holds no data, since it was reset or deleted. It is also so if the copy is from before
+    /// this boot, since a process without the addon may have found the file ruined and reset it.
     fn set_aside_if_lost(&self, listing: &Listing, next: UsersData) -> Result<()> {
         let may_be_lost = |old: &Kept| {
             old.contents.bytes != NOTHING

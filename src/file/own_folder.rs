@@ -22,8 +22,8 @@ pub fn own_folder(path: &Path) -> Option<PathBuf> {
     tmp.parent().filter(|agent| agent.parent().is_some()).map(|agent| agent.join("pi-telegram-native"))
 }
 
-/// Makes `folder`, in or at `own`, for this user alone. It refuses where Pi runs as another user, whom
-/// files of root's would lock out.
+/// Makes `folder`, which is `own` or lies in it, for this user alone. It refuses if Pi normally runs as
+/// another user, as under `sudo`, because that user could not use the folder afterwards.
 pub fn make_own_folder(own: &Path, folder: &Path) -> Result<()> {
     let is_ours = |path: &Path| calls::stat(path, Links::Follow).map(|stamp| stamp.user == sys::own_user());
     // In a container, Pi often runs as root in an agent folder that is mounted from a user's home.

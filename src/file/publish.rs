@@ -93,7 +93,8 @@ impl Place {
         })
     }
 
-    /// Makes the renames so far survive a power cut, and the names of `above` more folders.
+    /// Flushes the target's folder, so that the renames so far survive a power cut. It also flushes `above`
+    /// of that folder's ancestors, for when the folder itself is new.
     pub fn flush_folders(&self, above: usize) -> Result<()> {
         // Once btrfs has logged a folder, it logs that a rename into it has removed the old file. It logs
         // the new file only if it has logged the source folder too, so a cut could otherwise leave neither.
@@ -104,8 +105,9 @@ impl Place {
     }
 }
 
-/// Runs `read`, and again if a power cut had left the file its temporary name as a second one, as btrfs can.
-/// A private file with two names would be reset as damaged.
+/// Runs `read`. After a power cut, btrfs can leave a file with both its real and its temporary name, and a
+/// private file with two names would be reset as damaged. So if the file is refused as not private, this
+/// removes such a temporary name and reads again.
 pub fn with_one_name<D: Document, T>(path: &Path, read: impl Fn() -> Result<T>) -> Result<T> {
     let outcome = read();
     if !matches!(outcome, Err(Error::NotPrivate(_))) {
@@ -181,7 +183,8 @@ impl StagedFile {
         self.publish_with(&calls::rename)?.then_some(()).ok_or_else(missing)
     }
 
-    /// Whether `found` at the target proves that it is this very file, and that nobody has written to it.
+    /// Whether `found`, the target's stamp after the rename, can be trusted to stand for this file's
+    /// contents. It also notes whether the temporary name is gone.
     pub fn has_become(&mut self, found: &Stamp) -> bool {
         let is_same = found.same_contents(&self.stamp);
         // A caller's stand-in for the rename may have copied or linked the file instead.

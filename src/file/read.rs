@@ -27,7 +27,8 @@ impl Access {
         if self == Self::Shared { Links::Follow } else { Links::Refuse }
     }
 
-    /// A file that has just been replaced has no name at all, and is still a whole version.
+    /// Refuses a file of the wrong kind. A link count of 0 is allowed: the file was replaced after it was
+    /// opened, and is still a complete version.
     pub(super) fn check(self, stamp: &Stamp, path: &Path) -> Result<()> {
         match (self, stamp.kind) {
             (_, FileKind::Special) => Err(Error::SpecialFile(path.to_owned())),
@@ -69,7 +70,8 @@ impl Contents {
         text.contains('\0') || serde_json::from_str::<IgnoredAny>(&text).is_err_and(|error| error.is_eof())
     }
 
-    /// A time in the future is of an earlier boot too, on a machine whose clock stopped with the power.
+    /// Whether the file is cut off and was written before this boot. A time in the future counts as before
+    /// this boot too, because a machine with no battery clock starts with its clock behind.
     pub(super) fn is_ruined_by_power_cut(&self) -> bool {
         const CLOCK_SKEW_MS: f64 = 10_000.0;
         let is_in_the_future = self.stamp.modified_ms() > sys::now_ms() + CLOCK_SKEW_MS;

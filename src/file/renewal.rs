@@ -42,7 +42,8 @@ impl<D: Document> CachedFile<D> {
                 return Ok(is_deleted.then(|| (UsersData::NONE, Vec::new())));
             };
             let bytes = contents.bytes.clone();
-            // The cache is left alone: on another thread, this sight may be older than the one in it.
+            // Do not update the cache: on a background thread, what was just read may be older than what the
+            // cache holds.
             let snapshot = Snapshot::of(contents, target, self.last_seen())?;
             Ok(snapshot.users_data().filter(|_| !snapshot.is_restored).map(|data| (data, bytes)))
         };
@@ -62,7 +63,9 @@ impl<D: Document> CachedFile<D> {
         });
     }
 
-    /// The file is flushed too, for a process without the addon, and so that no older version returns.
+    /// Renews the last-good copy. If that took a new copy, the file itself is flushed too, because a process
+    /// without the addon cannot use the copy, and because a power cut could otherwise bring back an older
+    /// version.
     pub(super) fn copy_and_flush(&self) -> Result<()> {
         let place = Place::of::<D>(self.path())?;
         if self.renew_copy(&place.target)? {

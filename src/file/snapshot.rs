@@ -70,7 +70,8 @@ impl<D: Document> Snapshot<D> {
     }
 }
 
-/// What is read in place of a ruined file, and whether that is anything but the ruin itself.
+/// What to read in place of a file that a power cut ruined. The flag is false if there is no substitute, and
+/// the ruined contents are returned as they are.
 fn restore(ruined: Contents, path: &Path) -> Result<(Option<Contents>, bool)> {
     let newest = LastGood::of(&resolve_link(path)?).map(|copies| copies.newest()).transpose()?.flatten();
     Ok(match newest {

@@ -15,9 +15,9 @@ use crate::json::MAX_BYTES;
 /// What a write means for users' data.
 #[derive(Clone, Copy, PartialEq)]
 enum Effect {
-    /// The data stays as it is, and has a flushed copy or is none.
+    /// The data is unchanged, and either the last-good copy holds it or there is none. No flush is needed.
     Transient,
-    /// The data stays as it is, and this file is the only place for it.
+    /// The data is unchanged, but no last-good copy holds it, so the write must be flushed.
     Unprotected,
     Changes,
     /// The file had no data, so its folder may be new as well.
@@ -66,7 +66,8 @@ impl<D: Document> CachedFile<D> {
     }
 }
 
-/// What looks torn could also be a careless edit, so its bytes are kept like those of any damaged file.
+/// A file that seems ruined by a power cut could also be a careless edit, so its bytes are kept like those of
+/// any damaged file.
 fn keep_ruin<D: Document>(Place { base, target }: &Place) -> Result<()> {
     let ruin = calls::if_present(read(target, D::ACCESS, MAX_BYTES))?.filter(|ruin| !ruin.is_blank());
     ruin.map_or(Ok(()), |ruin| damaged::keep_copy(base, &ruin.bytes).map(drop))

@@ -31,7 +31,8 @@ pub fn acquire<'a>(path: &'a Path, options: GuardOptions<'a>, turn: &mut Turn) -
             if attempt == 1 {
                 reclaimer.note_first_sight(path, occupant);
             }
-            // A single look is no wait, and cannot tell a reused PID from a step of the clock.
+            // A suspect guard is reclaimed only after a real wait. One attempt is not enough to tell a reused
+            // PID from a step of the clock.
             reclaimer.wait_is_over = is_last && attempt > 1;
             if options.recover_abandoned
                 && let Some(guard) = reclaimer.reclaim(path, occupant, &mut contender)?

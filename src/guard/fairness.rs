@@ -20,8 +20,9 @@ use lru::LruCache;
 use crate::file::calls;
 use crate::sys::Links;
 
-/// The longest that anyone should be kept out: it fits twice into a TypeScript waiter's two seconds. A run of
-/// holds ends after this long, a waiter this old leaves no gap, and company is remembered for this long.
+/// The longest that anyone should be kept out. It fits twice into a TypeScript waiter's two seconds. It is
+/// used three ways: a run of holds ends after this long, a caller that has waited this long leaves no gap,
+/// and having met another contender is remembered for this long.
 const PATIENCE: Duration = Duration::from_millis(750);
 /// Outlasts the time between a TypeScript waiter's looks, even on a busy disk. No gap need be longer.
 const PAUSE: Duration = Duration::from_millis(60);
@@ -38,7 +39,8 @@ struct History {
     ended: Instant,
     waited: Duration,
     held: Duration,
-    /// The holding that no absence has made up for yet.
+    /// The time spent holding the guard in recent turns, less a credit for the time that it was left free
+    /// between them.
     run: Duration,
     last_met_others: Option<Instant>,
 }
@@ -53,7 +55,7 @@ pub struct Turn<'a> {
     began: Instant,
     previous: Option<History>,
     last_met_others: Option<Instant>,
-    /// It came back sooner than its last turn took.
+    /// Whether the caller came back for the guard in less time than its last turn took.
     is_greedy: bool,
     busy_since: Instant,
 }
@@ -93,7 +95,8 @@ impl<'a> Turn<'a> {
 
     /// Waits out the gap that a greedy caller owes. Returns false if someone else used it.
     fn leave_gap(&mut self, since: Instant, held: Duration) -> bool {
-        // A newcomer leaves twice the gap that is needed, so that the average is enough.
+        // The gap shrinks to nothing as the caller waits. It starts at twice what is needed, so that the
+        // average is enough.
         let youth = PATIENCE.saturating_sub(self.began.elapsed()).div_duration_f64(PATIENCE);
         let gap_ends = since + (held * 2 / HELD_PER_FREE).min(PAUSE).mul_f64(youth);
         while self.is_greedy && Instant::now() < gap_ends {

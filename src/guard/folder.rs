@@ -15,7 +15,8 @@ use crate::sys::{self, Holder, KernelLock, Links, Stamp, Volume};
 
 /// Dropping it removes it, unless it is published.
 pub struct GuardFolder {
-    /// Where it is. `None` while it stands at a guard's path, from where only a release may take it.
+    /// The folder's path while it is not in use as a guard. It is `None` while the folder stands at a guard's
+    /// path, because only a release may remove it from there.
     pub unpublished_at: Option<PathBuf>,
     pub owner: Owner,
     /// Carries the kernel lock.
@@ -23,8 +24,9 @@ pub struct GuardFolder {
     pub volume: Volume,
     file_name: String,
     file_stamp: Stamp,
-    /// The modification time that the folder and the file were given. The system's own can stand still for
-    /// milliseconds, and would then hide a change from us, and a strict peer could not tell two holds apart.
+    /// The modification time that we set on the folder and the file. The times that the system sets can stay
+    /// the same for milliseconds. They would hide a change from us, and a strict peer could not tell two
+    /// holds apart.
     filled: Duration,
 }
 
@@ -87,9 +89,9 @@ impl GuardFolder {
         calls::stat(place, Links::Refuse).is_ok_and(|it| it.modified_ns == self.filled.as_nanos() as i128)
     }
 
-    /// Signs a guard that cannot be moved over to a PID that every peer accepts and finds unused, so that
-    /// the next contender reclaims it. This is the only write in place: it needs neither free space nor a
-    /// writable folder, and the file's name makes sure that it is our own.
+    /// Gives up a guard that cannot be renamed away. Its owner file is rewritten to name a PID that is valid
+    /// but never in use, so that the next contender reclaims it. The file is written in place, which needs
+    /// neither free space nor a writable folder. Its name has our token, so it cannot be another holder's.
     pub fn abandon(&self, place: &Path) -> Result<()> {
         owner::forsake(self.owner.token.clone());
         // What someone else has written there is left for them to see.
@@ -111,7 +113,8 @@ impl Drop for GuardFolder {
     }
 }
 
-/// The first two calls need no descriptor. What cannot be removed has no authority, and is swept later.
+/// `unlink` and `rmdir` come first because they work when the process has no free descriptor. What cannot be
+/// removed blocks nobody, and is swept later.
 fn remove(folder: &Path, file_name: &str) {
     _ = calls::unlink(&folder.join(file_name));
     _ = calls::remove_directory(folder).or_else(|_| calls::remove_tree(folder));

@@ -1,8 +1,9 @@
 //! The cross-process guard, in the protocol that pi-telegram's TypeScript speaks.
 //!
-//! A guard is a folder with one owner file. It is filled under another name and renamed into place, which
-//! fails while another guard is there. It is released by renaming it away. A contender that finds a dead
-//! holder's guard claims it, by renaming the owner file, and then removes it.
+//! A guard is a folder with one *owner file*, which is pi-telegram's name for the file that names the holder.
+//! The folder is filled under another name and renamed into place, which fails while another guard is there.
+//! It is released by renaming it away. A contender that finds a dead holder's guard claims it, by renaming
+//! the owner file, and then removes it. That is called *reclaiming*, and the renamed file is the *marker*.
 //!
 //! # Limitations
 //!
@@ -53,7 +54,7 @@ pub fn paths_for(file: &Path) -> Result<Vec<PathBuf>> {
 pub trait GuardHost {
     fn wall_clock_ms(&self) -> Result<f64>;
 
-    /// Whether a TypeScript copy on this thread is in the middle of the reclaim with this id.
+    /// Whether pi-telegram's own locks module, on this thread, is in the middle of the reclaim with this id.
     fn is_reclaiming(&self, id: &str) -> Result<bool>;
 
     fn set_reclaiming(&self, id: &str, is_active: bool) -> Result<()>;

@@ -136,7 +136,8 @@ fn judge_reclaimer(pid: f64, id: &str, marker: &Stamp, lock: KernelLock) -> Verd
     if lock == KernelLock::HeldByAnother {
         return Verdict::Alive;
     }
-    // Unless it is still at work, which `Reclaimer` checks, this process gave up on it.
+    // The marker is this process's own. `Reclaimer::is_dead` checks whether that reclaim is still running; if
+    // it is not, it was given up.
     if pid == sys::own_pid() {
         return Verdict::Dead;
     }

@@ -11,8 +11,9 @@ use crate::sys::{self, Holder, KernelLock, Liveness, Process, Stamp};
 /// An owner file has a few hundred bytes.
 pub const SIZE_LIMIT: usize = 64 << 10;
 
-/// How old the guard of a holder that cannot be judged must be before it is suspect. The short time ends
-/// within one default wait, and applies where pi-telegram would take the guard at once: the PID is unused here.
+/// When a holder cannot be judged, its guard becomes suspect at one of these ages. The short one applies if
+/// no process here has its PID, in which case pi-telegram would take the guard at once. It is shorter than
+/// the default wait, so that one call can still get the guard.
 const SHORT_GRACE_MS: f64 = 1500.0;
 pub(super) const LONG_GRACE_MS: f64 = 30_000.0;
 
@@ -76,8 +77,9 @@ pub fn judge_by_pid(pid: f64, since_ms: f64) -> Verdict {
     if earliest_start_ms > Some(since_ms + 1.0) { Verdict::Suspect } else { Verdict::Alive }
 }
 
-/// No holder publishes a blank guard: only a power cut leaves one. A machine with no battery clock cannot
-/// tell which boot made it, so a minute's distance from now, in either direction, will also do.
+/// Judges a guard whose folder or owner file is empty. No holder publishes one, so only a power cut leaves
+/// it. It is dead if it dates from before this boot. A machine with no battery clock cannot tell that, so it
+/// is also dead if its time is more than a minute from now, in either direction.
 pub(super) fn judge_blank(stamp: &Stamp) -> Verdict {
     let is_left_over = sys::predates_boot(stamp) || (sys::now_ms() - stamp.modified_ms()).abs() > 60_000.0;
     if is_left_over { Verdict::Dead } else { Verdict::Alive }

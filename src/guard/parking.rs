@@ -1,7 +1,8 @@
 //! Keeps a released guard folder for the next transaction, since making and removing it is most of the cost.
 //!
-//! Only the folder is used again. A token must never come back: pi-telegram lists a guard and reads its owner
-//! in two steps, so it could judge one holder dead and then claim the returned guard of another.
+//! Only the folder is used again, and each hold gets a new token. pi-telegram lists a guard and reads its
+//! owner file in two steps, so with a reused token it could judge one holder dead and then claim the guard of
+//! another.
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -29,8 +30,9 @@ pub fn take(path: &Path, options: GuardOptions) -> Result<Option<GuardFolder>> {
     parked.map_or(Ok(None), |folder| folder.refill(options))
 }
 
-/// Releases the guard at `path` by moving it to our own folder. Hands it back where that is not possible:
-/// outside a host's layout, across volumes, or on one that is not known to bear it.
+/// Releases the guard at `path` by moving it to our own folder. Returns the folder to the caller if that is
+/// not possible: outside a host's layout, across volumes, or on a volume where moving a folder is not known
+/// to be safe.
 pub fn park(path: &Path, mut folder: GuardFolder) -> Option<GuardFolder> {
     let Some(own) = own_folder(path).filter(|_| folder.volume.moves_folders_safely) else {
         return Some(folder);
@@ -43,7 +45,8 @@ pub fn park(path: &Path, mut folder: GuardFolder) -> Option<GuardFolder> {
     }
     (folder.unpublished_at, folder.locked_file) = (Some(spot), None);
     let earlier = lock(&PARKED).put(path.into(), Some(folder));
-    // Every process leaves its parked folders behind, and so clears away those of the dead when it begins.
+    // A process leaves its parked folders behind when it exits. So the first time that it parks this guard,
+    // it removes those of dead processes.
     if earlier.is_none() {
         dead_guards(&base).iter().for_each(|leftover| remove(leftover));
     }

@@ -80,7 +80,8 @@ impl<'a> Reclaimer<'a> {
         }
         Ok(match occupant.verdict {
             Verdict::Alive => false,
-            // A claim is never made twice, so the same one at both ends was there throughout.
+            // Tokens and reclaim ids are never reused, so a claim seen at the start and at the end of the
+            // wait was there throughout.
             Verdict::Suspect => self.wait_is_over && self.first_seen.contains(&occupant.claim),
             Verdict::Dead => true,
         })
@@ -179,7 +180,7 @@ fn discard(path: &Path, move_to: impl FnOnce(&Path) -> Result<bool>) -> Result<b
     Ok(moved)
 }
 
-/// Tells other threads, and a TypeScript copy on this one, that a marker with our PID is in use.
+/// Tells other threads, and pi-telegram's own locks module on this one, that a marker with our PID is in use.
 struct ActiveReclaim<'a> {
     options: GuardOptions<'a>,
     id: String,

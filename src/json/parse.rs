@@ -35,7 +35,8 @@ pub(super) struct Builder<'a> {
     text: &'a str,
     at: usize,
     fragment_depth: usize,
-    /// The contents of all open containers. Each takes its own as it closes, and so has no spare capacity.
+    /// The members and items of all open containers. A container drains its own when it closes, so its vector
+    /// is allocated once at the exact size.
     members: Vec<(JsString, Json)>,
     items: Vec<Json>,
 }

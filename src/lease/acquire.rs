@@ -34,7 +34,8 @@ pub enum Acquisition {
         replaced_stale: bool,
     },
     Refused(Entry),
-    /// With only who that leader is, so that the caller cannot try to follow a release that it cannot talk to.
+    /// A live leader in an older release's folder. The entry leaves out its bus socket, so that the caller
+    /// does not try to follow a release that it cannot talk to.
     RefusedByOlderRelease(Entry),
 }
 
@@ -52,7 +53,8 @@ pub(super) fn remember_as_made_here(entry: &Entry) {
     lock(&MADE_HERE).put(instance_of(entry), ());
 }
 
-/// pi-telegram writes these members first in a new entry. A repeated key keeps its first place, as in a spread.
+/// Writes a new entry with its keys in pi-telegram's order. `all` repeats the first three keys, and a
+/// repeated key keeps its first place when the text is parsed, as in a JavaScript spread.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct NewEntry<'a> {
@@ -74,7 +76,8 @@ impl Lease {
         let revoked = self.held.borrow().clone().filter(|_| self.is_revoked());
         let take = |stored| self.take(host, profile, stored, options);
         self.storage.update(profile, publication, take).inspect_err(|_| {
-            // If the entry of a failed release is still there, the next try must know it for ours too.
+            // A failed release can leave our entry in the file. If this write has failed too, go on
+            // remembering that entry, so that the next `acquire` recognises it as ours.
             let is_in_file = |held: &Held| {
                 self.stored(&held.profile).entry.as_ref().is_some_and(|it| it.is_same_term(&held.entry))
             };
@@ -148,7 +151,8 @@ impl Lease {
         Ok(is_reload || self.is_from_an_earlier_process(host, current)?)
     }
 
-    /// A restarted container gives Pi the PID that its predecessor had.
+    /// Whether an entry with our PID was written by an earlier process. That happens when a restarted
+    /// container gives Pi the same PID again.
     fn is_from_an_earlier_process(&self, host: &dyn LeaseHost, entry: &Entry) -> Result<bool> {
         if self.options.is_simulated
             || entry.instance_id.is_none()

@@ -36,7 +36,7 @@ pub trait LeaseHost {
     /// The caller's choice of epoch, if it makes one.
     fn mint_epoch(&self) -> Result<Option<Epoch>>;
 
-    /// Whether a TypeScript runtime in this process could have been given this serial.
+    /// Whether pi-telegram's own locks module could have given this serial to a runtime in this process.
     fn may_have_allocated(&self, serial: f64) -> Result<bool>;
 }
 
@@ -113,7 +113,7 @@ impl Lease {
         self.is_revoked.get()
     }
 
-    /// The entry that this runtime believes itself to lead by. The file may say otherwise.
+    /// The entry that this runtime holds, as it remembers it. The file may say otherwise.
     pub fn held_entry(&self, profile: &JsString) -> Option<Entry> {
         let held = self.held.borrow();
         held.as_ref()

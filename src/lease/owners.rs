@@ -8,8 +8,8 @@ use crate::file::{Access, CachedFile, Contents, Document, Registry, Snapshot, Us
 use crate::json::{Json, Object};
 use crate::lease_entry::Released;
 
-/// The entries by profile, or why the file cannot be used. They stay dynamic, because a write must
-/// leave the other profiles' entries exactly as they are.
+/// The entries by profile, or why the file cannot be used. They stay untyped JSON, because a write must leave
+/// the other profiles' entries exactly as they are.
 pub struct Owners(Result<Object>);
 
 impl Owners {

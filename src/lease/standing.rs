@@ -46,7 +46,8 @@ impl Judge {
         self.roster.as_ref().map_or(Evidence::NONE, |roster| roster.evidence(entry))
     }
 
-    /// How an entry that this runtime does not hold stands. The PID decides only where there is no evidence.
+    /// Judges an entry that this runtime does not hold. The records in `running` are asked first, then the
+    /// heartbeat. The PID decides only if neither does.
     pub fn standing(
         &self,
         host: &dyn LeaseHost,
@@ -71,8 +72,10 @@ impl Judge {
         Ok(if is_alive { Standing::ActiveElsewhere } else { Standing::Stale })
     }
 
-    /// By the wall clock, a heartbeat in the future would never lapse. It cannot be dismissed at once either:
-    /// a live leader's last beat before the clock was set back looks the same.
+    /// How long an entry with a heartbeat in the future has stayed the same, by the monotonic clock. It is
+    /// negative infinity at first sight, and for any other entry. By the wall clock such a heartbeat would
+    /// not lapse in time. It cannot be called stale at once either, because a live leader's looks the same
+    /// just after the clock is set back.
     fn unchanged_for_ms(&self, host: &dyn LeaseHost, entry: &Entry, is_in_future: bool) -> Result<f64> {
         let first_seen = self.watched.borrow().as_ref().filter(|(seen, _)| seen == entry).map(|(_, at)| *at);
         if let Some(first_seen_ms) = first_seen {

@@ -10,7 +10,7 @@ use crate::json::{self, Fragment, JsString, Json};
 use crate::lease_entry::StoredLease;
 use crate::state::{Publication, SECTION_DEPTH, Section, StateFile};
 
-/// What to do with a profile's lease. `undefined` removes it.
+/// What to do with a profile's lease. Replacing it with `Json::Undefined` removes it.
 pub enum Update {
     Keep,
     Replace(Json),

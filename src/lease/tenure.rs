@@ -27,7 +27,8 @@ impl Lease {
         let stored = self.stored(profile);
         let is_held = self.holds_or_adopts(profile, stored.entry.as_ref(), cwd)?;
         let Some(current) = stored.entry.as_ref().filter(|_| is_held) else { return Ok(false) };
-        // Asking what would be written must not use up one of the caller's epochs.
+        // `renewed` would call the caller's `mintLeaderEpoch` for an entry with no epoch, and a mere check
+        // must not.
         let lacks_epoch = current.leader_epoch.is_none() && non_empty(&self.options.instance_id).is_some();
         Ok(!lacks_epoch && self.renewed(host, current)?.is_none())
     }
@@ -90,7 +91,8 @@ impl Lease {
             };
             Ok((update, (standing, stored.entry, is_held)))
         })?;
-        // After a failure the entry may still be in the file, and `acquire` must know it for ours.
+        // Forget the entry only once the write has succeeded. After a failure it may still be in the file,
+        // and `acquire` must recognise it as ours.
         if was_held {
             self.let_go(profile);
         }

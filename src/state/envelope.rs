@@ -11,7 +11,7 @@ use crate::error::{Error, Result, StateCode};
 use crate::file::{Access, Contents, Document, UsersData};
 use crate::json::{self, Fragment, JsString, Json};
 
-/// Sections stand below the root, `profiles` and a profile.
+/// How deep a section is nested: inside the root, `profiles` and one profile.
 pub const SECTION_DEPTH: usize = 3;
 
 const VERSION: f64 = 2.0;
@@ -82,7 +82,8 @@ impl Envelope {
     }
 
     pub fn to_text(&self) -> Result<String> {
-        // A section can pass a limit once it is indented, and serde would pass that error on as mere text.
+        // Indenting can take a section over a limit. Check that first, because serde would turn the error
+        // into a plain message.
         let mut sections = self.profiles.values().flat_map(Profile::sections);
         sections.try_for_each(|(_, text)| text.canonical().map(drop))?;
         json::to_file_text(self)

@@ -18,7 +18,7 @@ pub enum Boundary {
     AfterRename,
 }
 
-/// The caller's part in a write.
+/// The callbacks through which the caller can stop, watch or redirect a write.
 #[derive(Clone, Copy)]
 pub struct Publication<'a> {
     /// Fails once the caller may no longer write.

@@ -32,7 +32,8 @@ pub fn require_profile_name(name: Option<&JsString>) -> Result<()> {
 pub struct Profile(Vec<(Section, Arc<Fragment>)>);
 
 impl Profile {
-    /// Takes over from `previous` each section that is unchanged, with all that is known about it.
+    /// Shares each unchanged section with `previous`, so that its digest and canonical text are not computed
+    /// again.
     pub(super) fn parse(outline: &Json, previous: &Profile) -> Option<Self> {
         let parse = |(name, value): (&JsString, &Json)| {
             let (section, text) = (json::from_value(&name.into()).ok()?, value.as_fragment()?);

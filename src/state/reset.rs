@@ -15,14 +15,16 @@ impl StateFile {
         let is_damaged = self.is_damaged(is_valid)?;
         fence()?;
         if !is_damaged {
-            // A process without the addon would reset what a power cut has left.
+            // If a power cut ruined the file, we have been reading its last-good copy. Write that back now,
+            // or a process without the addon would find the ruined file and reset it.
             let current = self.read()?;
             if current.is_restored {
                 self.replace_with(current.envelope()?.clone(), fence)?;
             }
             return Ok(false);
         }
-        // Of a link, only the link itself is replaced; a FIFO has no bytes to keep.
+        // Only a regular file needs a copy. A link's target is left as it is, and a FIFO has no bytes to
+        // keep.
         if calls::stat(self.path(), Links::Refuse)?.kind == FileKind::Regular {
             let old = file::read(self.path(), Access::NoLinks, MAX_BYTES)?;
             damaged::keep_copy(&runtime_base(self.path()), &old.bytes)?;

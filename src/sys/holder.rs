@@ -63,7 +63,8 @@ impl Holder {
         are_known_to_differ(&self.boot_id, &OURSELVES.boot_id)
     }
 
-    /// Whether its PID means here what it meant to it: the boot and the PID namespace are ours.
+    /// Whether its PID can be looked up here, because it is not known to be from another boot or PID
+    /// namespace.
     pub fn shares_our_pids(&self) -> bool {
         !self.is_from_another_boot() && !are_known_to_differ(&self.pid_namespace, &OURSELVES.pid_namespace)
     }

@@ -176,7 +176,8 @@ pub fn boot_time_ms() -> Option<f64> {
     Some(now_ms() - unsafe { GetTickCount64() } as f64)
 }
 
-/// A creation time is absolute, so one name serves every boot. It tells Windows's PIDs from WSL's.
+/// A process's creation time is unique across boots on Windows, so no real boot id is needed. This constant
+/// only tells a Windows process from one in WSL.
 pub fn boot_id() -> Option<String> {
     Some("windows".to_owned())
 }

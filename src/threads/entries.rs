@@ -55,8 +55,9 @@ impl Target {
     }
 }
 
-/// The keys, such as `slot` or `owner.cwd`, that JavaScript sees holding `undefined` when they have no value.
-/// The host's tests tell such a key from an absent one. They are not stored, and play no part in equality.
+/// The keys, such as `slot` or `owner.cwd`, that must be present in the JavaScript object even when they have
+/// no value. The host's tests tell a key that holds `undefined` from an absent one. They are not stored, and
+/// play no part in equality.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct UndefinedKeys(pub Vec<Cow<'static, str>>);
 

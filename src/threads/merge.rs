@@ -1,7 +1,8 @@
 //! The three-way merge of two tables that grew from one.
 //!
-//! What we changed since `base` is applied to what they have saved, as if it had been done after theirs.
-//! There are three exceptions, for which we would have acted otherwise had we known:
+//! `base` is the table as this store last read or wrote it, `ours` is `base` with our unsaved edits, and
+//! `theirs` is what the file holds now. Our edits are applied to `theirs`, as if we had made them after the
+//! other writer's. There are three exceptions, in which our edit relied on something that is no longer true:
 //!
 //! - An edit does not bring back a record that they removed, and nothing brings back a deleted topic.
 //! - We remove an entry only if it is still the one that we saw.
@@ -25,14 +26,14 @@ use crate::json::{self, JsString};
 #[derive(Clone, Copy)]
 pub enum SlotWinner {
     Theirs,
-    /// For edits made before the first load. The host's tests provision that way over one another's file,
-    /// and expect the slot that they were offered.
+    /// Used for edits made before the first load. The host's tests provision with a fresh store over a file
+    /// that another store wrote, and expect to keep the slot that they were offered.
     Ours,
 }
 
-/// `theirs` must be as a load gives it.
+/// `theirs` must have been through [`Threads::tidied`], as every loaded table has.
 pub fn merge(base: &Threads, ours: &Threads, theirs: &Threads, slot_winner: SlotWinner) -> Threads {
-    // Otherwise what their load has tidied would look like a change of ours.
+    // `theirs` is tidied, so tidy these too. Otherwise a mere difference in spelling would look like an edit.
     let (base, ours) = (&base.clone().tidied(), &ours.clone().tidied());
     let mut merged = Threads {
         bot: merge_members(&base.bot, &ours.bot, &theirs.bot),
@@ -99,7 +100,8 @@ fn merge_records(base: &Threads, ours: &Threads, merged: &mut Vec<Arc<Record>>) 
         |index: &Index, record: &Record| index.get(&(&record.key, record.topic())).map(|it| (*it).clone());
     let clash = |left: &Record, right: &Record| left.displaces(right) || right.displaces(left);
     for record in ours.records.iter().filter(|it| in_base.get(&(&it.key, it.topic())) != Some(&&***it)) {
-        // A record is followed by its topic, because either side may have given it to another owner.
+        // Find the matching record by its topic, because either side may have given the topic to another
+        // owner.
         let counterpart = |records: &[Arc<Record>]| {
             let same_topic = || records.iter().filter(|other| other.topic() == record.topic());
             let has_moved = || same_topic().find(|other| find(&in_ours, other).is_none());
@@ -110,7 +112,8 @@ fn merge_records(base: &Threads, ours: &Threads, merged: &mut Vec<Arc<Record>>) 
         else {
             continue;
         };
-        // A clash that one side had by itself is not the merge's to settle.
+        // Remove the records that clash with the merged one, unless they already clashed in `ours` or in
+        // `theirs`.
         merged.retain(|other| {
             let is_replaced = theirs.as_ref().is_some_and(|it| it.key == other.key && it.key != next.key);
             let is_old_clash = || {
@@ -151,9 +154,9 @@ fn dropped_topics<'a>(base: &'a Threads, side: &'a Threads) -> impl Iterator<Ite
     })
 }
 
-/// Moves each thread or provision of the loser whose slot the winner has taken to a free one.
+/// Where both sides took the same slot, gives the loser's thread or provision a free one.
 fn yield_slots(loser: &Threads, winner: &Threads, merged: &mut Threads) {
-    // Whatever is still listed counts, expired or not.
+    // With this time nothing has expired, so every listed reservation and provision holds its slot.
     const NOW_MS: f64 = f64::NEG_INFINITY;
     let taken =
         |side: &Threads| side.taken_slots(NOW_MS).map(|(slot, by)| (slot.clone(), by)).collect::<Vec<_>>();

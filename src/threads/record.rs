@@ -95,7 +95,8 @@ impl Record {
         self.key = self.owner.get_or_insert_with(|| Owner::from_key(&self.key)).key();
     }
 
-    /// Makes the record as a load gives it.
+    /// Normalises the record as a load does: members get today's names, the name is trimmed and the key is
+    /// derived.
     pub(super) fn tidy(&mut self) {
         if !self.unknown.is_empty()
             && let Ok(early) = json::from_value::<EarlyNames>(&self.unknown.clone().into())
@@ -134,7 +135,8 @@ impl Record {
         (takes_topic || instance_id.is_some() && other.is_used_by(instance_id)) && self.key != other.key
     }
 
-    /// What is to be remembered of the owner, in place of what was `known`.
+    /// The name and slot to remember for this record's owner, if it has either. They replace the `known`
+    /// identity, whose unknown members are kept.
     pub(super) fn identity(&self, known: Option<&Identity>) -> Option<Identity> {
         let (thread_name, slot) = (filled(&self.thread_name).cloned(), filled(&self.slot).cloned());
         (thread_name.is_some() || slot.is_some()).then(|| Identity {

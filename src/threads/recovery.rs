@@ -25,7 +25,8 @@ struct Note {
 }
 
 impl Note {
-    /// Gives the provision its topic. Its id alone could also be that of a successor's new attempt.
+    /// Gives the provision its topic. The instance, owner and term must match as well as the id, because a
+    /// successor's new attempt could have the same id.
     fn apply_to(&self, id: &JsString, threads: &mut Arc<Threads>) -> bool {
         let is_noted = |it: &Provision| {
             (&it.id, &it.instance_id, &it.profile_key, &it.leader_epoch)
@@ -68,7 +69,7 @@ impl Notes {
             let is_awaited = || threads.provisions.iter().any(|it| it.id == *id && it.target.is_none());
             match json::from_value::<Note>(note) {
                 Ok(note) => _ = note.apply_to(id, threads),
-                // Passing over it would lose the topic.
+                // A provision is waiting for this note, so skipping it would lose the topic.
                 Err(error) if is_awaited() => return Err(error),
                 Err(_) => {}
             }

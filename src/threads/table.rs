@@ -15,7 +15,8 @@ use crate::json::{JsString, Object};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Threads {
-    /// The file has this apart from the lists, before the status.
+    /// The file has this member before the status, and the lists after it. So `thread_file.rs` writes it
+    /// separately.
     #[serde(skip_serializing)]
     pub bot: Bot,
     pub identities: Vec<Arc<Identity>>,
@@ -65,8 +66,8 @@ impl Threads {
         records.count() + self.reservations.len() + self.provisions.len() + self.cleanups.len()
     }
 
-    /// The table as a load gives it: in today's spelling, with one record for each owner, an identity for
-    /// each record, and no entry whose id or slot is empty.
+    /// Normalises the table as a load does. Members get today's names, each owner keeps one record, each
+    /// record with a name or slot gets an identity, and entries with an empty id or slot are dropped.
     pub(super) fn tidied(mut self) -> Self {
         self.bot.last_slot.take_if(|slot| slots::letter(slot).is_none());
         self.reservations.retain_mut(|it| {

@@ -67,7 +67,7 @@ pub struct Content {
     pub(super) written_at_ms: f64,
     /// A digest of the text that `threads` was parsed from, if it was.
     table_digest: Option<u128>,
-    /// What this process printed the file from, if it did.
+    /// The table and status from which this store wrote the file. `None` if the file was read from disk.
     pub(super) printed_from: Option<(Arc<Threads>, StatusTexts)>,
 }
 
@@ -105,7 +105,7 @@ fn read(text: &str, path: &Path, previous: Option<&Content>) -> Result<Content> 
         .iter()
         .for_each(|(name, value)| (name, value.as_fragment().map(|it| it.source())).hash(&mut hasher));
     let table_digest = Some(hasher.digest128());
-    // A follower mostly finds that the leader has written only its status.
+    // Usually only the status has changed since the last read, and then the lists are not parsed again.
     let (threads, is_lossy) = match previous.filter(|old| old.table_digest == table_digest) {
         Some(old) => (old.threads.clone(), old.is_lossy),
         None => read_table(&members.into())?,
@@ -217,8 +217,9 @@ pub(super) fn follower_hint(roster: &Json, topic: Topic) -> Option<FollowerHint>
     })
 }
 
-/// The guard that every writer of the thread file at `target` holds. A caller's `commitPersist` may well hold
-/// the one that is named after the file itself.
+/// The guard that the addon holds while it replaces the thread file at `target`; pi-telegram does not take
+/// it. Its name has `.commit` added, because a caller's `commitPersist` may already hold the file's usual
+/// guard.
 pub fn commit_guard(target: &Path) -> std::path::PathBuf {
     crate::guard::path_for(&crate::file::suffixed(target, ".commit"))
 }

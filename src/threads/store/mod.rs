@@ -1,10 +1,11 @@
 //! One thread file, and the table in memory that is kept in step with it.
 //!
-//! The store holds two versions of the table: `base`, which the file had when they last met, and `ours`,
-//! which is `base` with the unsaved edits. When the file turns out to have changed, the three are merged.
+//! The store holds two versions of the table: `base`, which is the file as it was last loaded or written, and
+//! `ours`, which is `base` with the unsaved edits. If the file has changed since, both are merged with it.
 //!
-//! JavaScript drives loads and persists, because it awaits between their steps. Both begin with a look at
-//! the file: [`Store::peek`], or [`Store::read`] on a worker thread. `persist.rs` has the rest of a persist.
+//! JavaScript drives loads and persists, because it awaits between their steps. Both begin with a *look*,
+//! which finds the file's current version without changing the table: [`Store::peek`], or [`Store::read`] on
+//! a worker thread. `persist.rs` has the rest of a persist.
 
 mod persist;
 
@@ -192,7 +193,8 @@ impl Store {
         seen.contents.is_some() && !matches!(seen.document.content(), Err(Error::Syntax(_)))
     }
 
-    /// Takes on what the last look saw. A file of a newer version loads as empty, as in pi-telegram.
+    /// Makes the version that the last look found the new `base`. A file of a newer format loads as empty, as
+    /// in pi-telegram.
     pub fn load(&self, unsaved: UnsavedEdits, now_ms: f64) -> Result<()> {
         let seen = self.state().seen.clone();
         let content = match seen.document.content() {

@@ -25,12 +25,12 @@ pub struct StagedDraft {
 }
 
 impl Store {
-    /// Merges with what the last look saw, and fixes what is to be written. Returns `None` if this store
-    /// has written exactly that already.
+    /// Merges the unsaved edits with the version that the last look found, and captures the table to write.
+    /// Returns `None` if this store has written exactly that already.
     pub fn draft(self: &Arc<Self>, status: StatusTexts, now_ms: f64) -> Result<Option<Draft>> {
         let replaces = self.state().seen.clone();
         let content = match replaces.document.content() {
-            // A file that is damaged or deleted has nothing to add, and is replaced by all that memory holds.
+            // A file that is not JSON, or is gone, has nothing to merge. The table in memory replaces it.
             Err(Error::Syntax(_)) => None,
             other => Some(other?).filter(|_| replaces.contents.is_some()),
         };
@@ -61,7 +61,8 @@ impl Draft {
         (state.base, state.base_id) = (self.version.clone(), Some(file.id));
     }
 
-    /// Returns `None` if another store has written the same, but for the time of writing.
+    /// Writes the draft to a temporary file. Returns `None` if another store has already written the same
+    /// text, apart from `writtenAtMs`.
     pub fn stage(self) -> Result<Option<StagedDraft>> {
         let old = self.replaces.document.content();
         if let Some(contents) = self.replaces.contents.as_ref().filter(|_| !self.replaces.is_restored) {
