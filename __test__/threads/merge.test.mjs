@@ -78,6 +78,20 @@ describe.for(["theirs", "ours"])("when one side is %s", (side) => {
     expect([Object.keys(shown(store, "status")), store.listSyncObservations().length]).toEqual([["41"], 1]);
   });
 
+  test("the topic with which it replaced a deleted one outlasts an edit of the old record", async () => {
+    const replace = (one) => {
+      const old = one.list()[1];
+      one.markStaleByTarget(target(42), "deleted");
+      one.upsert({ ...old, target: target(60) });
+    };
+    expect(Object.keys(shown(await both(replace, rebind), "status"))).toEqual(["41", "60"]);
+  });
+
+  test("its doubt about a topic does not take the thread from the next instance", async () => {
+    const store = await both((one) => one.markStaleByTarget(target(42), "unknown"), rebind);
+    expect(shown(store, "instanceId")[42]).toBe("again");
+  });
+
   test("its going offline does not take the thread from the next instance", async () => {
     const store = await both((one) => one.markOfflineByInstanceId("inst-42"), rebind);
     expect(shown(store, "instanceId")[42]).toBe("again");

@@ -48,10 +48,8 @@ pub fn merge(base: &Threads, ours: &Threads, theirs: &Threads, slot_winner: Slot
     for reservation in ours.reservations.iter().filter(|it| !base.reservations.contains(it)) {
         merged.reserve(reservation.clone());
     }
-    merge_records(base, ours, &mut merged.records);
-    let deleted = dropped_topics(base, theirs).filter(|it| it.sync_status == SyncStatus::Deleted);
-    let gone: HashSet<_> = dropped_topics(base, ours).chain(deleted).map(|it| it.target.topic()).collect();
-    merged.records.retain(|record| !gone.contains(&record.topic()));
+    let deleted: HashSet<_> = deleted_topics(base, ours).chain(deleted_topics(base, theirs)).collect();
+    merge_records(base, ours, &deleted, &mut merged.records);
     match slot_winner {
         SlotWinner::Theirs => yield_slots(ours, theirs, &mut merged),
         SlotWinner::Ours => yield_slots(theirs, ours, &mut merged),
@@ -94,12 +92,15 @@ fn index(side: &Threads) -> Index<'_> {
     side.records.iter().map(|record| ((&record.key, record.topic()), &**record)).collect()
 }
 
-fn merge_records(base: &Threads, ours: &Threads, merged: &mut Vec<Arc<Record>>) {
+fn merge_records(base: &Threads, ours: &Threads, deleted: &HashSet<Topic>, merged: &mut Vec<Arc<Record>>) {
     let (in_base, in_ours) = (index(base), index(ours));
     let find =
         |index: &Index, record: &Record| index.get(&(&record.key, record.topic())).map(|it| (*it).clone());
     let clash = |left: &Record, right: &Record| left.displaces(right) || right.displaces(left);
-    for record in ours.records.iter().filter(|it| in_base.get(&(&it.key, it.topic())) != Some(&&***it)) {
+    // A record on a deleted topic goes first, or it would displace the one that has taken its place.
+    merged.retain(|record| !deleted.contains(&record.topic()));
+    let is_edited = |record: &Record| in_base.get(&(&record.key, record.topic())) != Some(&record);
+    for record in ours.records.iter().filter(|it| is_edited(it) && !deleted.contains(&it.topic())) {
         // Find the matching record by its topic, because either side may have given the topic to another
         // owner.
         let counterpart = |records: &[Arc<Record>]| {
@@ -146,12 +147,17 @@ fn merge_record(base: Option<&Record>, ours: &Record, theirs: Option<&Record>) -
     (!is_claimed).then(|| Record { owner, instance_id, status, ..merged }.keyed())
 }
 
-/// The topics that one side has marked stale since `base`, and has not taken up again.
-fn dropped_topics<'a>(base: &'a Threads, side: &'a Threads) -> impl Iterator<Item = &'a Observation> {
+/// The topics that one side has found deleted since `base`, and has not taken up again.
+fn deleted_topics<'a>(base: &'a Threads, side: &'a Threads) -> impl Iterator<Item = Topic> {
     let known: HashMap<_, _> = base.observations.iter().map(|it| (it.target.topic(), it)).collect();
-    side.observations.iter().filter(move |it| {
-        known.get(&it.target.topic()) != Some(it) && side.by_topic(it.target.topic()).is_none()
-    })
+    let is_new_deletion = move |it: &&Observation| {
+        it.sync_status == SyncStatus::Deleted && known.get(&it.target.topic()) != Some(it)
+    };
+    side.observations
+        .iter()
+        .filter(is_new_deletion)
+        .map(|it| it.target.topic())
+        .filter(|topic| side.by_topic(*topic).is_none())
 }
 
 /// Where both sides took the same slot, gives the loser's thread or provision a free one.
