@@ -47,11 +47,7 @@ function treesOf(wanted) {
 /** @type {(benchmark: import("./fixtures.mjs").Case, trees: string[]) => Row["timings"]} */
 function timeCase({ name, condition = "plain" }, trees) {
   return CONDITIONS[condition](scratch, (env) => {
-    const options = /** @type {const} */ ({
-      env: { ...process.env, ...env },
-      encoding: "utf8",
-      stdio: ["ignore", "pipe", "inherit"],
-    });
+    const options = /** @type {const} */ ({ env: { ...process.env, ...env }, encoding: "utf8" });
     return JSON.parse(
       execFileSync(process.execPath, [fromRoot("bench", "run-case.mjs"), name, ...trees], options),
     );
