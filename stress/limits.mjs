@@ -46,6 +46,12 @@ export const cheapInputs = [
   { name: "129 deep", expected: "refused", capMib: 256, text: (file) => nested(file, MAX_DEPTH + 1) },
   { name: "100,000 deep", expected: "refused", capMib: 256, text: (file) => nested(file, 100_000) },
   { name: "64 MiB and a byte", expected: "refused", capMib: 256, text: paddedTo(0), size: MAX_BYTES + 1 },
+  {
+    name: "a value too many",
+    expected: "refused",
+    capMib: 256,
+    text: (file) => repeated("0", MAX_VALUES)(file),
+  },
   { name: "1 GiB", expected: "refused", capMib: 256, text: paddedTo(0), size: 1 << 30 },
 ];
 
@@ -72,7 +78,6 @@ export const costlyInputs = [
   { name: "64 MiB of numbers", expected: "either", capMib: 512, text: packedWith("0") },
   { name: "64 MiB of objects", expected: "either", capMib: 512, text: packedWith("{}") },
   { name: "64 MiB of arrays", expected: "either", capMib: 512, text: packedWith("[0]") },
-  { name: "a value too many", expected: "refused", capMib: 256, text: repeated("0", MAX_VALUES) },
   { name: "the most numbers", expected: "either", capMib: 1400, text: repeated("0", MAX_VALUES - 100) },
   {
     name: "the most objects",

@@ -1,4 +1,5 @@
 // What a power cut leaves, put there by hand. `npm run stress -- power` cuts it on real file systems.
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import * as native from "pi-telegram-native";
@@ -174,7 +175,7 @@ test("data that an unswapped process reset after the cut is set aside", () => {
   writeUnswapped(path, { workspace: "afresh" });
   set(path, "workspace", "later");
   set(path, "workspace", "later still");
-  expect(fs.readFileSync(join(copies, "set-aside.json"), "utf8")).toContain("before");
+  expect(fs.readFileSync(join(copies, "before-boot.json"), "utf8")).toContain("before");
 });
 
 test.runIf(process.getuid)("there is one copy, and it is private", () => {
@@ -245,3 +246,29 @@ describe.runIf(canRun(["strace", "-o", "/dev/null"]))("the kernel", () => {
     expect(calls).not.toContain("sync(");
   });
 });
+
+const IN_A_MOUNT_NAMESPACE = ["unshare", "-rm"];
+
+test.runIf(canRun(...IN_A_MOUNT_NAMESPACE, "true"))(
+  "a folder that is mounted in gets no copy, which would not outlive the container",
+  () => {
+    const { agent, folder, path } = host();
+    fs.mkdirSync(folder, { recursive: true });
+    const write = `require("pi-telegram-native").mutateTelegramRuntimeStateSection(process.argv[1], "default", "workspace", () => ({ value: 1, result: 0 }), { isCurrent: () => true })`;
+    const script = `mount -t tmpfs none "$1" && "$2" -e "$3" "$4" && cat "$4"`;
+    const [command, ...flags] = IN_A_MOUNT_NAMESPACE;
+    const text = execFileSync(command, [
+      ...flags,
+      "sh",
+      "-c",
+      script,
+      "sh",
+      folder,
+      process.execPath,
+      write,
+      path,
+    ]);
+    expect(JSON.parse(text).profiles.default.workspace).toBe(1);
+    expect(fs.existsSync(join(agent, "pi-telegram-native", "last-good"))).toBe(false);
+  },
+);

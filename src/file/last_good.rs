@@ -6,7 +6,8 @@
 //! |---|---|
 //! | `<n>.json` | A copy. The highest whole one counts, and the others are removed once it is flushed |
 //! | `<n>.<digest>` | An empty file, which says that copy `n` is flushed and what users' data it holds |
-//! | `set-aside.json` | The copy from before the data was last reset, deleted or changed across a reboot |
+//! | `set-aside.json` | The copy from before the data was last reset or deleted |
+//! | `before-boot.json` | The last copy from an earlier boot, once the data has changed |
 //!
 //! Processes take no lock. Each lists the folder, then reads the file, then creates the next number, and
 //! starts again if that is taken. So a higher number always holds a later reading of the file, and a stopped
@@ -21,6 +22,7 @@ use crate::json::MAX_BYTES;
 use crate::sys::{self, Links};
 
 const SET_ASIDE: &str = "set-aside.json";
+const BEFORE_BOOT: &str = "before-boot.json";
 
 /// The copy of a file that is deleted or holds no users' data. Removing the copies instead would
 /// start the numbers again, and let a slow process bring an old one back.
@@ -60,10 +62,11 @@ pub fn on_offer(path: &Path) -> Result<Option<Kept>> {
     }
 }
 
-/// The copy from before the file at `path` was last reset, deleted or changed across a reboot.
+/// The copy from before the file at `path` was last reset or deleted, or failing that from an earlier boot.
 pub fn set_aside(path: &Path) -> Result<Option<Kept>> {
     let Some(copies) = LastGood::of(&resolve_link(path)?) else { return Ok(None) };
-    Ok(calls::if_present(copies.read_whole(SET_ASIDE))?.flatten())
+    let read = |name| calls::if_present(copies.read_whole(name)).map(Option::flatten).transpose();
+    [SET_ASIDE, BEFORE_BOOT].into_iter().find_map(read).transpose()
 }
 
 /// The numbered names in the folder, highest first.
@@ -74,10 +77,11 @@ impl Listing {
         self.0.iter().map(|(_, name)| name.as_str()).filter(|name| name.ends_with(".json"))
     }
 
-    /// The number of the newest flushed copy, if that holds `data`.
+    /// The number of the newest copy, if that is flushed and holds `data`. An older one proves nothing, since
+    /// after a power cut the newest whole copy is read, whether or not its writer lived to mark it.
     fn holding(&self, data: UsersData) -> Option<u64> {
-        let (number, name) = self.0.iter().find(|(_, name)| !name.ends_with(".json"))?;
-        (*name == marker_name(*number, data)).then_some(*number)
+        let (newest, _) = self.0.first()?;
+        self.0.iter().any(|(_, name)| *name == marker_name(*newest, data)).then_some(*newest)
     }
 }
 
@@ -90,12 +94,19 @@ fn marker_name(number: u64, data: UsersData) -> String {
 }
 
 impl LastGood {
-    /// `None` outside a host's layout. `file` must not be a link.
+    /// `None` where a copy would not be found by all who use the file, for as long as it exists: outside a host's
+    /// layout, or where the folder is linked or mounted in from elsewhere. `file` must not be a link itself.
     pub(super) fn of(file: &Path) -> Option<Self> {
+        let file = &dunce::canonicalize(parent(file))
+            .unwrap_or_else(|_| parent(file).to_owned())
+            .join(file.file_name()?);
         let own = own_folder(file)?;
         let below_tmp = file.strip_prefix(parent(&own).join("tmp")).ok()?;
         let stays_inside = below_tmp.components().all(|part| matches!(part, Component::Normal(_)));
-        stays_inside.then(|| Self { folder: own.join("last-good").join(below_tmp), own })
+        let device = |folder| calls::stat(folder, Links::Follow).ok().map(|stamp| stamp.device);
+        let is_mounted_in =
+            device(parent(file)).zip(device(parent(&own))).is_some_and(|(one, other)| one != other);
+        (stays_inside && !is_mounted_in).then(|| Self { folder: own.join("last-good").join(below_tmp), own })
     }
 
     fn list(&self) -> Result<Listing> {
@@ -128,15 +139,10 @@ impl LastGood {
         attempt("ENOENT", || self.newest_in(&self.list()?))
     }
 
-    /// Whether the newest flushed copy holds `data`. `marker` caches the path of the empty file that says so,
-    /// and then the next call costs one `stat`.
-    pub(super) fn holds(&self, data: UsersData, marker: &mut Option<(UsersData, PathBuf)>) -> bool {
-        let is_there = |path: &Path| parent(path) == self.folder && calls::stat(path, Links::Refuse).is_ok();
-        if marker.as_ref().is_some_and(|(known, path)| *known == data && is_there(path)) {
-            return true;
-        }
+    /// Whether the newest copy holds `data`. If a file says so, `marker` is set to its path.
+    pub(super) fn holds(&self, data: UsersData, marker: &mut Option<PathBuf>) -> bool {
         let Ok(listing) = self.list() else { return false };
-        *marker = listing.holding(data).map(|number| (data, self.folder.join(marker_name(number, data))));
+        *marker = listing.holding(data).map(|number| self.folder.join(marker_name(number, data)));
         marker.is_some() || (data == UsersData::NONE && listing.0.is_empty())
     }
 
@@ -196,16 +202,21 @@ impl LastGood {
         failed.try_for_each(|name| calls::unlink(&self.folder.join(name)))
     }
 
-    /// Keeps the previous copy as `set-aside.json` if its data may have been lost by accident. That is so if
-    /// the file now holds no data, since it was reset or deleted. It is also so if the copy is from before
-    /// this boot, since a process without the addon may have found the file ruined and reset it.
+    /// Keeps the previous copy if its data may have been lost by accident. That is so if the file now holds no
+    /// data, since it was reset or deleted. It is also so if the copy is from before this boot, since a process
+    /// without the addon may have found the file ruined and reset it. Every reboot does the latter, so it has a
+    /// name of its own.
     fn set_aside_if_lost(&self, listing: &Listing, next: UsersData) -> Result<()> {
-        let may_be_lost = |old: &Kept| {
-            old.contents.bytes != NOTHING
-                && (next == UsersData::NONE || sys::predates_boot(&old.contents.stamp))
+        let Some(old) = self.newest_in(listing)?.filter(|old| old.contents.bytes != NOTHING) else {
+            return Ok(());
         };
-        let Some(old) = self.newest_in(listing)?.filter(may_be_lost) else { return Ok(()) };
-        calls::rename(&old.path, &self.folder.join(SET_ASIDE))
+        match next {
+            UsersData::NONE => calls::rename(&old.path, &self.folder.join(SET_ASIDE)),
+            _ if sys::predates_boot(&old.contents.stamp) => {
+                calls::rename(&old.path, &self.folder.join(BEFORE_BOOT))
+            }
+            _ => Ok(()),
+        }
     }
 }
 

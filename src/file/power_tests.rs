@@ -221,3 +221,39 @@ fn our_own_write_is_trusted_at_once_and_an_edit_in_the_same_tick_is_still_seen()
     fs::write(file.path(), "[1,2]").unwrap();
     assert_eq!(file.read().unwrap().document.0, Some((1, 2)));
 }
+
+#[test]
+fn a_copy_that_its_writer_never_marked_cannot_bring_back_data_that_has_changed_since() {
+    let agent = agent_with(1);
+    fs::write(agent.path().join("pi-telegram-native/last-good/telegram/file/2.json"), "[2,0]").unwrap();
+    let file = open(agent.path());
+    fs::write(file.path(), "[2,0]").unwrap();
+    write(&file, 1, 0).unwrap();
+    assert_eq!(after_a_cut(agent.path()), 1);
+}
+
+#[test]
+fn agent_folders_that_share_a_linked_folder_share_its_copy() {
+    let (agent, other) = (agent_with(1), tempfile::tempdir_in(memory_or_temp()).unwrap());
+    std::os::unix::fs::symlink(agent.path().join("tmp"), other.path().join("tmp")).unwrap();
+    write(&open(other.path()), 2, 0).unwrap();
+    assert_eq!(after_a_cut(agent.path()), 2);
+}
+
+#[test]
+fn a_reboot_does_not_replace_the_copy_from_before_a_reset() {
+    let agent = agent_with(1);
+    let (file, copies) =
+        (open(agent.path()), agent.path().join("pi-telegram-native/last-good/telegram/file"));
+    [0, 2].into_iter().for_each(|data| write(&file, data, 0).unwrap());
+    File::options()
+        .write(true)
+        .open(copies.join("3.json"))
+        .unwrap()
+        .set_modified(SystemTime::UNIX_EPOCH)
+        .unwrap();
+    write(&file, 3, 0).unwrap();
+    let kept =
+        ["set-aside.json", "before-boot.json"].map(|name| fs::read_to_string(copies.join(name)).unwrap());
+    assert_eq!(kept, ["[1,0]", "[2,0]"]);
+}

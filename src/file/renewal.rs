@@ -11,24 +11,39 @@ use crate::error::Result;
 use crate::json::MAX_BYTES;
 use crate::sys::Links;
 
+struct Proof {
+    target: PathBuf,
+    data: UsersData,
+    marker: PathBuf,
+}
+
 /// What a [`CachedFile`] knows of its copy.
 pub struct Renewal {
     is_in_a_host: bool,
     is_scheduled: AtomicBool,
-    marker: Mutex<Option<(UsersData, PathBuf)>>,
+    /// The marker that last proved a file's data to have a copy. While it is there, one `stat` renews the proof.
+    proof: Mutex<Option<Proof>>,
 }
 
 impl Renewal {
     pub fn new(path: &Path) -> Self {
-        Self { is_in_a_host: own_folder(path).is_some(), is_scheduled: false.into(), marker: None.into() }
+        Self { is_in_a_host: own_folder(path).is_some(), is_scheduled: false.into(), proof: None.into() }
     }
 
     /// Whether `data` would outlive a power cut that ruined `target`.
     pub fn protects(&self, target: &Path, data: UsersData) -> bool {
-        match LastGood::of(target) {
-            Some(copies) => copies.holds(data, &mut lock(&self.marker)),
-            None => data == UsersData::NONE,
+        let mut proof = lock(&self.proof);
+        let still_holds = |it: &Proof| {
+            it.data == data && it.target == target && calls::stat(&it.marker, Links::Refuse).is_ok()
+        };
+        if proof.as_ref().is_some_and(still_holds) {
+            return true;
         }
+        let Some(copies) = LastGood::of(target) else { return data == UsersData::NONE };
+        let mut marker = None;
+        let is_held = copies.holds(data, &mut marker);
+        *proof = marker.map(|marker| Proof { target: target.to_owned(), data, marker });
+        is_held
     }
 }
 
