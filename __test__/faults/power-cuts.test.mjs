@@ -249,7 +249,7 @@ describe.runIf(canRun(["strace", "-o", "/dev/null"]))("the kernel", () => {
 
 const IN_A_MOUNT_NAMESPACE = ["unshare", "-rm"];
 
-test.runIf(canRun(...IN_A_MOUNT_NAMESPACE, "true"))(
+test.runIf(canRun(IN_A_MOUNT_NAMESPACE))(
   "a folder that is mounted in gets no copy, which would not outlive the container",
   () => {
     const { agent, folder, path } = host();

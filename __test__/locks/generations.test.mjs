@@ -131,6 +131,7 @@ describe("the ports", () => {
   test("a call with an unknown option goes to the original", () => {
     const names = [
       "withTelegramFileTransaction",
+      "withTelegramRuntimeStateTransaction",
       "createTelegramLockRuntime",
       "mutateTelegramRuntimeStateSection",
     ];
@@ -138,6 +139,7 @@ describe("the ports", () => {
     const { locks, statePath, guard } = host("0.59.3", { original });
     const callAll = (more) => [
       locks.withTelegramFileTransaction(guard, () => "done", more),
+      locks.withTelegramRuntimeStateTransaction(statePath, () => "done", more),
       locks.createTelegramLockRuntime({ statePath, ...more }),
       locks.mutateTelegramRuntimeStateSection(statePath, "default", "runtime", becomes(1), {
         ...always,
@@ -145,7 +147,7 @@ describe("the ports", () => {
       }),
     ];
     expect(callAll({ later: 0 })).toEqual(names);
-    expect(callAll({ later: undefined })).toEqual(["done", expect.any(Object), "done"]);
+    expect(callAll({ later: undefined })).toEqual(["done", "done", expect.any(Object), "done"]);
   });
 });
 

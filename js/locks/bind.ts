@@ -9,7 +9,7 @@ import { createPollingRuntime } from "./polling/index.js";
 import type { TelegramLockedPollingRuntime, TelegramLockedPollingRuntimeDeps } from "./polling/types.js";
 import * as portless from "./portless.js";
 import { createStateAccess } from "./state-access.js";
-import { mutateSection, readState, resetDamagedState, withStateGuard } from "./state.js";
+import { mutateSection, readState, resetDamagedState, withStateTransaction } from "./state.js";
 import type { TelegramStorage } from "./storage-types.js";
 import type {
   SynchronousCallback,
@@ -83,7 +83,7 @@ function storageOf(host: Host): TelegramStorage {
     mutateTelegramRuntimeStateSection: (...parameters) => mutateSection(host, ...parameters),
     resetDamagedTelegramRuntimeState: (...parameters) => resetDamagedState(host, ...parameters),
     withTelegramRuntimeStateTransaction: (path, operation, options) =>
-      withStateGuard(host, path, () => operation(), options),
+      withStateTransaction(host, path, operation, options),
     createTelegramRuntimeStateAccess: (agentDir) => createStateAccess(host, agentDir),
   };
 }

@@ -7,7 +7,7 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { native } from "../addon.js";
 import type { Host } from "./host.js";
-import { isCanonical, withStateGuard } from "./state.js";
+import { isCanonical, withStateTransaction } from "./state.js";
 import type { TelegramRuntimeStateAccess } from "./types.js";
 
 function cutoverFolderOf(agentDir: string): string {
@@ -41,7 +41,7 @@ export function createStateAccess(host: Host, agentDir: string): TelegramRuntime
         if (afterCutover()) throw new Error("Telegram runtime cutover began during legacy admission.");
         return operation();
       };
-      return withStateGuard(host, path, unlessCutOver, options);
+      return withStateTransaction(host, path, unlessCutOver, options);
     },
     assertAuthority: (path) => afterCutover()?.assertAuthority(path),
   };

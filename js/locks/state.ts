@@ -3,7 +3,7 @@ import { isAbsolute, resolve } from "node:path";
 import { native } from "../addon.js";
 import type { PublicationCallbacks, SectionText } from "../binding.js";
 import { sharedSet } from "../guard-callbacks.js";
-import { withGuard } from "./guard.js";
+import { KNOWN_GUARD_OPTIONS, withGuard } from "./guard.js";
 import { type Host, originalFor } from "./host.js";
 import { toProfile } from "./sections.js";
 import type { TelegramStorage } from "./storage-types.js";
@@ -36,14 +36,16 @@ function requireCanonical(host: Host, path: string): void {
   throw new host.StateError("invalid", "Telegram runtime state path must be canonical and absolute.");
 }
 
-export function withStateGuard<T>(
+export function withStateTransaction<T>(
   host: Host,
   path: string,
   operation: () => T,
   options?: TelegramRuntimeStateTransactionOptions,
 ): T {
+  const original = originalFor(host, "withTelegramRuntimeStateTransaction", options, KNOWN_GUARD_OPTIONS);
+  if (original) return original(path, operation, options);
   requireCanonical(host, path);
-  return withGuard(host, native.stateGuardPath(path), operation, options, true);
+  return withGuard(host, native.stateGuardPath(path), () => operation(), options, true);
 }
 
 /** Runs `operation` in the host's transaction where it has passed one in, and otherwise under our guard. */
@@ -54,7 +56,7 @@ function transact<T>(
   operation: () => T,
 ): T {
   const isInjected = injected && host.generation.stateTransaction === "injected";
-  return isInjected ? injected(path, operation) : withStateGuard(host, path, operation);
+  return isInjected ? injected(path, operation) : withStateTransaction(host, path, operation);
 }
 
 /** Opens the transaction for a write of one section, and checks the caller's authority on the way in. */
