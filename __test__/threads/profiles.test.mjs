@@ -1,4 +1,5 @@
 import { basename, join } from "node:path";
+import { createTelegramTopicTargetRenamer } from "pi-telegram-native/threads";
 import { describe, expect, test } from "vitest";
 import {
   fileAt,
@@ -229,6 +230,17 @@ describe("when the path changes", () => {
       const successor = standInHost(await home.loaded());
       expect(await successor.provision()).toMatchObject({ target: target(43), reused: true });
       expect(successor.methodsCalled()).toEqual([]);
+    });
+
+    test("a rename does not reach the same topic id in another profile", async () => {
+      const { work, active, store } = await twoProfiles();
+      async function callApi() {
+        active.file = work;
+        await store.load();
+      }
+      const rename = createTelegramTopicTargetRenamer({ store: WRAPPERS[wrapper](store), callApi });
+      await expect(rename({ target: target(70), threadName: "Aspen" })).rejects.toThrow("profile changed");
+      expect(store.list()[0].threadName).not.toBe("Aspen");
     });
 
     test("a provision does not begin on the threads of the profile before", async () => {

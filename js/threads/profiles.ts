@@ -1,11 +1,6 @@
 /** Each profile has a thread file of its own, and a store's `path` option says which is active. */
 import { ThreadFile } from "./thread-file.js";
-import type {
-  TelegramThreadPendingProvision,
-  TelegramThreadTarget,
-  TelegramTopicTargetStore,
-  TelegramTopicTargetStoreOptions,
-} from "./types.js";
+import type { TelegramTopicTargetStore, TelegramTopicTargetStoreOptions } from "./types.js";
 
 export class Profiles {
   /**
@@ -68,12 +63,12 @@ export class Profiles {
   }
 }
 
-/** Ties a provision to the file that it began with. */
+/** Ties a provision or a rename to the file that it began with. */
 export interface Pin {
-  /** Whether the store has moved to another profile, whose bot and threads are not this provision's. */
+  /** Whether the store has moved to another profile, whose bot and threads are not the pinned ones. */
   isLeft(): boolean;
-  /** Writes a recovery note beside the pinned file. */
-  noteTopic(provision: TelegramThreadPendingProvision, target: TelegramThreadTarget): Promise<boolean>;
+  /** Reaches the pinned file once it is left, when the store's own methods no longer do. */
+  useLeftFile(call: (file: ThreadFile) => unknown): Promise<unknown>;
 }
 
 /**
@@ -87,17 +82,15 @@ export function announceList(profiles: Profiles): void {
 }
 
 /**
- * Remembers which file is active, so that a provision can tell when the profile changes. Callers copy and
+ * Remembers which file is active, so that its caller can tell when the profile changes. Callers copy and
  * wrap stores, so ours cannot be recognised by identity. Instead this calls `list`, and ours answers through
  * `announceList`. For any other store no file is known, and `isLeft` is always false.
  */
-export function pinFile(
-  store: Pick<TelegramTopicTargetStore, "list" | "recordPendingProvisionTargetRecovery">,
-): Pin {
+export function pinFile(store: Partial<TelegramTopicTargetStore>): Pin {
   const found: Profiles[] = [];
   onList = (profiles) => found.push(profiles);
   try {
-    store.list();
+    store.list?.();
   } finally {
     onList = undefined;
   }
@@ -105,15 +98,9 @@ export function pinFile(
   const path = profiles?.activePath();
   const isLeft = (): boolean =>
     !!profiles && (profiles.activePath() !== path || (profiles.hasSelected && profiles.shown.path !== path));
-  return {
-    isLeft,
-    noteTopic: (provision, target) =>
-      isLeft()
-        ? profiles!.use((file) => file.noteTopic(provision, target), path)
-        : store.recordPendingProvisionTargetRecovery(provision, target),
-  };
+  return { isLeft, useLeftFile: (call) => profiles!.use(call, path) };
 }
 
-export function requirePinned(pin: Pin): void {
-  if (pin.isLeft()) throw new Error("Telegram profile changed during topic provisioning.");
+export function requirePinned(pin: Pin, work = "provisioning"): void {
+  if (pin.isLeft()) throw new Error(`Telegram profile changed during topic ${work}.`);
 }

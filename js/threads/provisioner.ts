@@ -83,7 +83,9 @@ async function createTopic(
     return bound;
   } catch (error) {
     if (threadId !== undefined && (term.hasEnded() || term.pin.isLeft())) {
-      await term.pin.noteTopic(pending, { chatId, threadId });
+      const target = { chatId, threadId };
+      if (term.pin.isLeft()) await term.pin.useLeftFile((file) => file.noteTopic(pending, target));
+      else await store.recordPendingProvisionTargetRecovery(pending, target);
       throw error;
     }
     term.require("failure-cleanup");

@@ -3,6 +3,7 @@ import {
   isTelegramTopicThreadNameValidForSlot,
   normalizeTelegramTopicTargetThreadName,
 } from "./names.js";
+import { pinFile, requirePinned } from "./profiles.js";
 import type { TelegramTopicTargetRenamerDeps, TelegramTopicTargetRenameRequest } from "./provision-types.js";
 import type { TelegramTopicTargetRecord } from "./types.js";
 
@@ -14,11 +15,15 @@ export function createTelegramTopicTargetRenamer(
     const threadName = normalizeTelegramTopicTargetThreadName(requested);
     if (!isTelegramTopicThreadNameValidForSlot(threadName, slot)) return undefined;
     const name = getTelegramTopicTitleForThreadName(threadName, slot ?? "", deps.topicNameTemplate);
+    const pin = pinFile(deps.store);
+    requirePinned(pin, "renaming");
     await deps.callApi("editForumTopic", {
       chat_id: target.chatId,
       message_thread_id: target.threadId,
       name,
     });
+    // Another bot can have a topic with the same ids.
+    requirePinned(pin, "renaming");
     return deps.store.renameByTarget(target, threadName);
   };
 }
