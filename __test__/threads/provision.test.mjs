@@ -61,6 +61,21 @@ describe("the provisioner", () => {
     expect(host.callApi.mock.calls[0][1].name).toBe("B: Brook");
   });
 
+  test.for(["before", "after"])(
+    "forgets an attempt whose first persist failed %s the rename",
+    async (when) => {
+      const commitPersist = vi.fn((commit) => (commit(), true));
+      commitPersist.mockImplementationOnce((commit) => {
+        if (when === "after") commit();
+        throw "no space";
+      });
+      const host = await hostOn(undefined, {}, { commitPersist });
+      await expect(host.provision()).rejects.toBe("no space");
+      expect((await host.provision()).target).toEqual(target(100));
+      expect([host.methodsCalled(), host.file.json().pendingProvisions]).toEqual([["createForumTopic"], []]);
+    },
+  );
+
   test("forgets an attempt that Telegram refused", async () => {
     const host = await hostOn();
     host.callApi.mockRejectedValueOnce("refused");

@@ -49,7 +49,16 @@ async function createTopic(
   const { store, topicChatId: chatId } = deps;
   term.require("before-pending-intent");
   store.upsertPendingProvision(planned.pending);
-  await term.persist("after-pending-intent");
+  try {
+    await store.persist();
+  } catch (error) {
+    // Telegram was never asked, so this attempt must not block the next.
+    const { id } = planned.pending;
+    if (term.pin.isLeft()) await term.pin.useLeftFile((file) => file.store.removeProvision(id));
+    else store.removePendingProvision(id);
+    throw error;
+  }
+  term.require("after-pending-intent");
   // The persist gives the provision another slot if a second writer has taken this one.
   const saved = store.listPendingProvisions().find(({ id }) => id === planned.pending.id);
   const { pending, title, record } =
