@@ -273,6 +273,19 @@ describe("the recovery file", () => {
     expect((await file.loaded()).listPendingProvisions()).toEqual([attempt]);
   });
 
+  test.for([
+    ["cannot be read", ({ path }) => (fs.rmSync(path), fs.mkdirSync(path)), "EISDIR"],
+    ["is nested too deep", (it) => it.write("[".repeat(200) + "]".repeat(200)), "provision-recovery.json"],
+  ])("is an error if it %s, but only while an attempt has no topic", async ([, spoil, message]) => {
+    const file = await withPendingAttempt("{}");
+    const store = await file.loaded();
+    spoil(recoveryFileOf(file));
+    await expect(file.loaded()).rejects.toThrow(message);
+    store.upsertPendingProvision({ ...attempt, target: target(77) });
+    await store.persist();
+    expect(threadIds((await file.loaded()).listPendingProvisions())).toEqual([77]);
+  });
+
   test.for(['{"q":{"instanceId":', "[1]"])(
     "does not fail a load as %s, and is kept at the next note",
     async (text) => {

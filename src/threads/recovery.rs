@@ -1,5 +1,8 @@
 //! The provision recovery file. A leader that creates a topic and then loses the lease may not write
 //! the thread file, so it notes the topic here for its successor.
+//!
+//! Notes are never removed. They have no date, and pi-telegram can write a provision back from its memory
+//! after it has left the thread file, so nothing shows that a note is no longer needed.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -90,9 +93,14 @@ impl RecoveryFile {
     }
 
     pub fn apply_to(&self, threads: &mut Arc<Threads>) -> Result<()> {
+        // Without its note, a provision in flight would be given up, and its topic created again. The rest
+        // of the table is whole without the notes.
+        let is_in_flight =
+            |it: &Provision| it.target.is_none() && it.status != Some(ProvisionStatus::Ambiguous);
+        let is_needed = threads.provisions.iter().any(is_in_flight);
         match self.0.read() {
-            // The notes only help a provision along, and the table is whole without them.
-            Err(Error::Io { .. }) => Ok(()),
+            Err(Error::Io { .. }) if !is_needed => Ok(()),
+            Ok(read) if is_needed && read.document.0.is_err() => read.document.0.clone().map(drop),
             read => read?.document.apply_to(threads).map_err(|error| error.at(self.0.path())),
         }
     }
