@@ -66,7 +66,7 @@ export declare class ThreadStore {
   removeProvision(id: string): boolean
   removeCleanup(id: string): boolean
   hasUnsavedEdits(): boolean
-  dropUnsavedEdits(): void
+  dropToCheckpoint(): void
   pushCheckpoint(): void
   popCheckpoint(): void
   peek(): boolean

@@ -103,6 +103,17 @@ describe("a change is kept", () => {
     },
   );
 
+  test("for its own persist when an earlier persist is refused", async () => {
+    const file = threadFile("clean.json");
+    let commits = 0;
+    const store = await file.loaded({ commitPersist: (commit) => commits++ > 0 && (commit(), true) });
+    store.upsert(follower(43));
+    const refused = store.persist();
+    store.upsert(follower(44));
+    await Promise.all([expect(refused).rejects.toThrow("lost exact transport ownership"), store.persist()]);
+    expect(file.threadIds()).toEqual([41, 42, 44]);
+  });
+
   test("when a persist fails", async () => {
     const file = threadFile("clean.json");
     const failures = ["the guard timed out"];

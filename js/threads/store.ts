@@ -44,15 +44,15 @@ export function createTelegramTopicTargetStore(
     });
 
   /**
-   * Persists one file, unless the host's lease refuses. A refusal drops unsaved edits only if the file is
-   * still the active profile's, because the lease says nothing about any other profile.
+   * Persists one file, unless the host's lease refuses. A refusal drops the edits made before this call,
+   * but only in the active profile's file, because the lease says nothing about any other profile.
    */
   async function persist(file: ThreadFile): Promise<void> {
     const isActive = (): boolean => profiles.activePath() === file.path;
     if (options.canPersist && !options.canPersist())
       return file.reload(isActive() ? "drop-to-checkpoint" : "keep");
     if (await file.persist(options)) return;
-    if (isActive()) file.store.dropUnsavedEdits();
+    if (isActive()) file.store.dropToCheckpoint();
     await file.reload("keep");
     throw new Error("Telegram thread snapshot lost exact transport ownership before commit.");
   }

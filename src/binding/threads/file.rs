@@ -21,8 +21,8 @@ impl ThreadStore {
     }
 
     #[napi(catch_unwind)]
-    pub fn drop_unsaved_edits(&self) {
-        self.store.drop_unsaved_edits();
+    pub fn drop_to_checkpoint(&self) {
+        self.store.drop_to_checkpoint();
     }
 
     #[napi(catch_unwind)]

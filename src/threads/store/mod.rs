@@ -70,6 +70,12 @@ impl State {
         (self.seen_by_look, self.seen) = (self.begin_look(), snapshot);
     }
 
+    /// The version after which edits are kept.
+    fn kept_from(&self, unsaved: UnsavedEdits) -> Version {
+        let checkpoint = self.checkpoints.front().filter(|_| unsaved == UnsavedEdits::DropToCheckpoint);
+        checkpoint.filter(|it| it.edits > self.base.edits).unwrap_or(&self.base).clone()
+    }
+
     /// Makes `onto` the base, and carries over the edits that were made after `from`.
     fn rebase(&mut self, from: Version, onto: Arc<Threads>) {
         let before = self.ours.threads.clone();
@@ -160,9 +166,10 @@ impl Store {
         self.state().checkpoints.pop_front();
     }
 
-    pub fn drop_unsaved_edits(&self) {
+    /// Gives up the edits made before the oldest checkpoint, even if the file cannot be read.
+    pub fn drop_to_checkpoint(&self) {
         let state = &mut *self.state();
-        state.rebase(state.ours.clone(), state.base.threads.clone());
+        state.rebase(state.kept_from(UnsavedEdits::DropToCheckpoint), state.base.threads.clone());
     }
 
     /// Looks at the file with one `stat`. Returns false if that is not enough, and it must be read.
@@ -205,9 +212,7 @@ impl Store {
         theirs.drop_expired(now_ms);
         self.recovery_file.apply_to(&mut theirs)?;
         let state = &mut *self.state();
-        let checkpoint = state.checkpoints.front().filter(|_| unsaved == UnsavedEdits::DropToCheckpoint);
-        let from = checkpoint.filter(|it| it.edits > state.base.edits).unwrap_or(&state.base).clone();
-        state.rebase(from, theirs);
+        state.rebase(state.kept_from(unsaved), theirs);
         (state.base_id, state.roster) = (Some(seen.id), content.roster.clone());
         Ok(())
     }
