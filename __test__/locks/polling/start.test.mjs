@@ -130,6 +130,23 @@ describe("with another owner", () => {
     expect(await starting).toStrictEqual(CANCELLED);
   });
 
+  test.each([
+    [["suspend"], 1],
+    [["start", "suspend"], 1],
+    [["suspend", "start"], 0],
+  ])("a registration that ends after %j is stopped %i times", async (calls, stops) => {
+    const stopFollowerRegistration = vi.fn();
+    const registerFollowerWithOwner = vi.fn(async () => true);
+    const { polling } = blockedHost({ registerFollowerWithOwner, stopFollowerRegistration });
+    const registration = stallNext(registerFollowerWithOwner);
+    const starting = polling.start(ctx);
+    for (const call of calls) await polling[call](ctx);
+    stopFollowerRegistration.mockClear();
+    registration.resolve(true);
+    await starting;
+    expect(stopFollowerRegistration).toHaveBeenCalledTimes(stops);
+  });
+
   test.each(["registerFollowerWithOwner", "restoreFollowerWithOwner"])(
     "%s is passed through",
     async (name) => {

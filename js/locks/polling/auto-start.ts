@@ -78,10 +78,9 @@ async function restoreFollower<TContext extends TelegramLockContext>(
   // A start that came later registers as a follower itself.
   if (calls.hasStartAfter(call)) return;
   const restored = await deps.restoreFollowerWithOwner?.(ctx, leader);
-  if (calls.hasStartAfter(call)) return;
   // A suspension came while the restore was under way, before there was a registration for it to stop.
-  if (calls.isOvertaken(call)) return deps.stopFollowerRegistration?.();
-  if (!machine.isLive(ctx)) return;
+  if (calls.endsInStop) return deps.stopFollowerRegistration?.();
+  if (!machine.isCurrent(call, ctx)) return;
   if (!restored) {
     const message = "Telegram follower auto-connect did not restore this session.";
     return machine.record("follower-auto-connect-unavailable", message);

@@ -15,6 +15,11 @@ export class Calls {
     return this.#latest;
   }
 
+  /** Whether the latest call is a suspension or a conflict. */
+  get endsInStop(): boolean {
+    return this.#latest > this.#latestStart;
+  }
+
   /** Adds a start or an auto-start. It may yet be refused, so it takes no control. */
   addStart(): Call {
     return (this.#latestStart = ++this.#latest);

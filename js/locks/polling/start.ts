@@ -77,6 +77,8 @@ export function createStart<TContext extends TelegramLockContext>(
     if (!deps.registerFollowerWithOwner) return messages.refused(leader);
     try {
       const registered = await deps.registerFollowerWithOwner(ctx, leader);
+      // A suspension came while this was under way, before there was a registration for it to stop.
+      if (registered && machine.calls.endsInStop) deps.stopFollowerRegistration?.();
       if (!machine.isCurrent(call, ctx)) return messages.cancelled();
       if (!registered) return messages.refused(leader, registered === false ? "not registered" : undefined);
       deps.updateStatus(ctx);
