@@ -3,10 +3,13 @@
 use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::memory_or_temp;
 use super::operations::{self, IN_A_HOST, Operation};
-use crate::file::{intercept, parent};
+use super::{Host, memory_or_temp};
+use crate::error::Result;
+use crate::file::{calls, intercept, parent};
+use crate::threads::store::Store;
 
 /// The calls that decide what a power cut leaves of `file`, and of its last-good copy.
 fn steps(operation: &Operation, file: &Path) -> String {
@@ -66,4 +69,53 @@ fn a_heartbeat_is_not_flushed_once_the_data_beside_it_has_a_copy() {
         steps(&operation, &scene.file)
     });
     assert_eq!(found.collect::<Vec<_>>(), ["rename", "rename"]);
+}
+
+/// A write whose folder cannot be flushed has been renamed already, so its retry finds nothing to change.
+fn fails_until_the_folder_is_flushed(name: &str, file: &Path, write: impl Fn() -> Result<()>) {
+    let without_flushes = || {
+        let folder = parent(file).to_owned();
+        let hook = move |syscall, paths: &[&Path]| match (syscall, paths) {
+            ("fsync", [path]) if *path == folder => Err(calls::failure("EIO", syscall, paths)),
+            _ => Ok(()),
+        };
+        intercept::with_hook(hook, &write).is_ok()
+    };
+    let outcomes = [without_flushes(), without_flushes(), write().is_ok(), without_flushes()];
+    assert_eq!(outcomes, [false, false, true, true], "{name}");
+}
+
+#[test]
+fn a_retried_write_is_not_acknowledged_unflushed() {
+    let changes_data = |it: &Operation| {
+        ["the first acquire", "a plain write", "a mutation", "a note"]
+            .iter()
+            .any(|name| it.name.starts_with(name))
+    };
+    for operation in operations::all().into_iter().filter(changes_data) {
+        let scene = operation.set_up_in(&memory_or_temp());
+        fails_until_the_folder_is_flushed(&operation.name, &scene.file, || (operation.run)(&scene.file));
+    }
+}
+
+#[test]
+fn a_retried_persist_is_not_acknowledged_unflushed() {
+    for is_same_store in [true, false] {
+        let folder = tempfile::tempdir_in(memory_or_temp()).unwrap();
+        let file = folder.path().join("threads.json");
+        let first = Arc::new(Store::new(file.clone()));
+        let provision = crate::json::from_text(operations::PROVISION).unwrap();
+        first.edit(|threads| {
+            threads.put_provision(provision);
+            Some(())
+        });
+        fails_until_the_folder_is_flushed("a persist", &file, || {
+            let is_first = is_same_store || !file.exists();
+            let store = if is_first { first.clone() } else { Arc::new(Store::new(file.clone())) };
+            store.read()?;
+            let Some(draft) = store.draft(Default::default(), 2000.0)? else { return Ok(()) };
+            let Some(staged) = draft.stage()? else { return Ok(()) };
+            staged.commit(&Host)?.expect("there is no other writer").settle().map(drop)
+        });
+    }
 }

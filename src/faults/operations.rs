@@ -37,7 +37,7 @@ const ELSEWHERE: &str = "telegram";
 
 const OWNERS: &str = "owners.json";
 const STATE: &str = "state.json";
-const PROVISION: &str = r#"{"id":"attempt","owner":"leader","instanceId":"pi","startedAtMs":1}"#;
+pub const PROVISION: &str = r#"{"id":"attempt","owner":"leader","instanceId":"pi","startedAtMs":1}"#;
 const THREADS: &str = "threads.json";
 const RECOVERY: &str = "threads.json.provision-recovery.json";
 

@@ -4,16 +4,17 @@
 //! stands in if a power cut ruins the file. Any other is flushed before its rename, and afterwards the
 //! folder is flushed and the copy is renewed.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use super::publish::{Flush, Place, StagedFile};
-use super::{CachedFile, Contents, Document, Rename, Snapshot, UsersData, calls, damaged, read};
+use super::{CachedFile, Contents, Document, Rename, Snapshot, UsersData, calls, damaged, lock, read};
 use crate::error::Result;
 use crate::json::MAX_BYTES;
 
-/// What a write means for users' data.
-#[derive(Clone, Copy, PartialEq)]
+/// What a write means for users' data. Each needs more flushing than the one before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Effect {
     /// The data is unchanged, and either the last-good copy holds it or there is none. No flush is needed.
     Transient,
@@ -23,6 +24,10 @@ enum Effect {
     /// The file had no data, so its folder may be new as well.
     Begins,
 }
+
+/// The files whose last flush failed after the rename. A retry finds its change in the file already, and must
+/// not acknowledge it without that flush. This outlives any one handle on the file.
+static UNSETTLED: Mutex<BTreeMap<PathBuf, Effect>> = Mutex::new(BTreeMap::new());
 
 /// The next version of a file, under a temporary name. Dropping it removes that.
 #[must_use]
@@ -64,6 +69,44 @@ impl<D: Document> CachedFile<D> {
         snapshot.contents = Some(Contents { bytes: text.into_bytes(), stamp: *temporary.stamp() });
         Ok(Staged { file: self.clone(), temporary, snapshot, place, effect })
     }
+
+    /// Must be called in place of a write that is skipped because the file has its contents already.
+    pub fn settle_unchanged(&self) -> Result<()> {
+        if self.is_unsettled() {
+            self.settle(&Place::of::<D>(self.path())?, Effect::Transient)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn is_unsettled(&self) -> bool {
+        lock(&UNSETTLED).contains_key(self.path())
+    }
+
+    fn settle(&self, place: &Place, effect: Effect) -> Result<()> {
+        let effect = lock(&UNSETTLED).remove(self.path()).map_or(effect, |earlier| earlier.max(effect));
+        // Every write is flushed while there is no copy, so a failure to make one costs only speed.
+        let renew_copy = || self.renew_copy(&place.target).unwrap_or(false);
+        let flush_folders = |above| {
+            let owed = effect.max(Effect::Changes);
+            place.flush_folders(above).inspect_err(|_| _ = lock(&UNSETTLED).insert(self.path().into(), owed))
+        };
+        match effect {
+            Effect::Transient => {}
+            Effect::Unprotected => {
+                // The data came from a peer that may not have flushed its rename.
+                if renew_copy() {
+                    flush_folders(0)?;
+                }
+            }
+            Effect::Changes | Effect::Begins => {
+                // The host makes `tmp/telegram` in the agent folder on first use.
+                flush_folders(if effect == Effect::Begins { 2 } else { 0 })?;
+                renew_copy();
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A file that seems ruined by a power cut could also be a careless edit, so its bytes are kept like those of
@@ -103,27 +146,12 @@ impl<D: Document> Staged<D> {
 impl<D: Document> Published<D> {
     /// Whether [`Self::settle`] may wait for the disk, and so is worth another thread.
     pub fn must_wait(&self) -> bool {
-        self.effect != Effect::Transient
+        self.effect != Effect::Transient || self.file.is_unsettled()
     }
 
     /// Makes a change to users' data survive a power cut. It needs no guard, and any thread may call it.
     pub fn settle(self) -> Result<Arc<Snapshot<D>>> {
-        // Every write is flushed while there is no copy, so a failure to make one costs only speed.
-        let renew_copy = || self.file.renew_copy(&self.place.target).unwrap_or(false);
-        match self.effect {
-            Effect::Transient => {}
-            Effect::Unprotected => {
-                // The data came from a peer that may not have flushed its rename.
-                if renew_copy() {
-                    self.place.flush_folders(0)?;
-                }
-            }
-            Effect::Changes | Effect::Begins => {
-                // The host makes `tmp/telegram` in the agent folder on first use.
-                self.place.flush_folders(if self.effect == Effect::Begins { 2 } else { 0 })?;
-                renew_copy();
-            }
-        }
+        self.file.settle(&self.place, self.effect)?;
         Ok(self.snapshot)
     }
 }

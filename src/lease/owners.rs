@@ -63,6 +63,10 @@ impl OwnersFile {
         self.read()?.document.entries().cloned()
     }
 
+    pub fn settle_unchanged(&self) -> Result<()> {
+        self.0.settle_unchanged()
+    }
+
     /// Refuses text that could not be read back.
     pub fn write(&self, text: String) -> Result<()> {
         let entries = Owners::from_text(&text, self.path()).0?;

@@ -93,6 +93,8 @@ impl Storage {
                 if let Update::Replace(value) = update {
                     entries.set(profile.clone(), value);
                     file.write(json::to_file_text(&entries).map_err(|error| error.at(file.path()))?)?;
+                } else {
+                    file.settle_unchanged()?;
                 }
                 Ok(result)
             }

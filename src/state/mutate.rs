@@ -56,6 +56,8 @@ impl StateFile {
         (publication.fence)()?;
         if profile.get(section) != next.as_ref() {
             self.publish(envelope.with_section(name, section, next), publication)?;
+        } else {
+            self.0.settle_unchanged().map_err(outcome_unknown)?;
         }
         Ok(result)
     }
@@ -73,10 +75,14 @@ impl StateFile {
                 .settle()?;
             publication.cross(Boundary::AfterRename)
         };
-        rename().map_err(|cause| Error::State {
-            code: StateCode::PublicationUnknown,
-            message: "Telegram runtime state publication outcome is unknown.".to_owned(),
-            cause: Some(Box::new(cause)),
-        })
+        rename().map_err(outcome_unknown)
+    }
+}
+
+fn outcome_unknown(cause: Error) -> Error {
+    Error::State {
+        code: StateCode::PublicationUnknown,
+        message: "Telegram runtime state publication outcome is unknown.".to_owned(),
+        cause: Some(Box::new(cause)),
     }
 }

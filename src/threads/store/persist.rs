@@ -44,6 +44,7 @@ impl Store {
             printed_from.is_some_and(|printed| (&printed.0, &printed.1) == (&version.threads, &status));
         let draft = Draft { store: self.clone(), replaces: replaces.clone(), version, status, now_ms };
         if is_saved {
+            self.file.settle_unchanged()?;
             draft.note_saved(&replaces);
         }
         Ok((!is_saved).then_some(draft))
@@ -71,6 +72,7 @@ impl Draft {
                 && old.threads == self.version.threads
                 && self.print(old.written_at_ms)?.0.as_bytes() == contents.bytes
             {
+                self.store.file.settle_unchanged()?;
                 self.note_saved(&self.replaces);
                 return Ok(None);
             }
