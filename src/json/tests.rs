@@ -88,7 +88,10 @@ proptest! {
         // serde_json's own values are stricter: they hold no lone surrogate and no infinity.
         match (Json::parse(&text), serde_json::from_str::<serde_json::Value>(&text)) {
             (Ok(ours), Ok(theirs)) => prop_assert_eq!(
-                (ours.as_array().map(<[_]>::len), ours.as_object().map(|it| it.iter().count())),
+                (
+                    if let Json::Array(items) = &ours { Some(items.len()) } else { None },
+                    ours.as_object().map(|it| it.iter().count())
+                ),
                 (theirs.as_array().map(Vec::len), theirs.as_object().map(|it| it.len()))
             ),
             (Ok(ours), Err(_)) => prop_assert!(Json::parse(&super::to_pretty(&ours, 0).unwrap()).is_ok()),

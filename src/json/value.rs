@@ -27,14 +27,6 @@ impl Json {
         if let Self::String(text) = self { Some(text) } else { None }
     }
 
-    pub fn as_number(&self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(*number) } else { None }
-    }
-
-    pub fn as_array(&self) -> Option<&[Json]> {
-        if let Self::Array(items) = self { Some(items) } else { None }
-    }
-
     pub fn as_object(&self) -> Option<&Object> {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
@@ -57,11 +49,6 @@ impl Json {
             Self::Undefined => "undefined".into(),
             _ => "[object Object]".into(),
         }
-    }
-
-    /// The value, parsed if it is still text.
-    pub fn expand(&self) -> Json {
-        self.as_fragment().map_or_else(|| self.clone(), |fragment| fragment.parse())
     }
 }
 
