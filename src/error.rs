@@ -80,10 +80,9 @@ pub enum Error {
     #[error("{0}")]
     Other(String),
 
-    /// What a JavaScript callback threw. The binding keeps the thrown values in a list, and `slot` is the
-    /// index in that list. It has nothing to do with a thread's slot.
+    /// What a JavaScript callback threw. The binding keeps the thrown values in a list, at `index`.
     #[error("a callback threw")]
-    Thrown { slot: usize, code: Option<String> },
+    Thrown { index: usize, code: Option<String> },
 }
 
 #[napi_derive::napi(string_enum = "kebab-case")]

@@ -53,7 +53,7 @@ impl<'env> Call<'env> {
         self.take_exception();
         let mut all = self.thrown.borrow_mut();
         all.push(thrown);
-        Error::Thrown { slot: all.len() - 1, code }
+        Error::Thrown { index: all.len() - 1, code }
     }
 
     fn take_exception(&self) -> Option<Unknown<'env>> {

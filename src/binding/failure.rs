@@ -56,7 +56,7 @@ impl From<&Error> for Failure {
         let causes = |cause: &Option<Box<Error>>| cause.as_deref().map(Self::from).into_iter().collect();
         let text = |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| path.display().to_string());
         match error {
-            Error::Thrown { slot, .. } => Self::Thrown { index: *slot as u32 },
+            Error::Thrown { index, .. } => Self::Thrown { index: *index as u32 },
             Error::Io { code, syscall, path, destination } => Self::System {
                 code: code.clone(),
                 syscall: (*syscall).to_owned(),
