@@ -222,11 +222,11 @@ export type TelegramRuntimeStateTransactionOptions = Pick<TelegramFileTransactio
 export type TelegramRuntimeStateTransaction = <T>(path: string, operation: () => T, options?: TelegramRuntimeStateTransactionOptions) => T;
 export interface TelegramRuntimeStateAccess {
 	transact: TelegramRuntimeStateTransaction;
-	/** Throws if a kernel cutover has begun and is not whole. */
+	/** Throws if the switch to the host's kernel lease has begun but is not complete. */
 	assertAuthority: (path: string) => void;
 }
 export type TelegramRuntimeStateSection = "transport" | "workspace" | "admission" | "runtime";
-/** One profile's sections. Each is validated by whoever owns it. */
+/** One profile's sections. Each is validated by the code that uses it. */
 export type TelegramRuntimeStateProfile = Partial<Record<TelegramRuntimeStateSection, unknown>>;
 export interface TelegramRuntimeStateFile {
 	version: 2;
@@ -269,7 +269,9 @@ export interface TelegramLockEntry {
 	heartbeatMs?: number;
 	/** New for each term of leadership. */
 	leaderEpoch?: number | string;
-	/** Orders the runtimes of one process, so that a reload can replace an older one. */
+	/**
+	 * The runtime's serial. It orders the runtimes of one process, so that a reload can replace an older one.
+	 */
 	runtimeGeneration?: number;
 	busSocketPath?: string;
 	busSecret?: string;
@@ -334,7 +336,7 @@ export interface TelegramLockMethods<TContext extends TelegramLockContext> {
 	/** A check that `owner` still leads the profile that is active now, on the same bus. Once false, it stays false. */
 	captureFollowerRegistrationScope: (owner: TelegramLockEntry) => () => boolean;
 }
-/** One process's handle on the lease, as it is without a generation. */
+/** One process's handle on the lease, as a caller gets it who names no generation. */
 export interface TelegramLockRuntime<TContext extends TelegramLockContext> extends Omit<TelegramLockMethods<TContext>, "commitIfOwned" | "getStorageScope" | "captureFollowerRegistrationScope"> {
 	/** Runs `commit` under the guard if this runtime holds the lease. */
 	commitIfOwned: <T, Awaited = never>(commit: SynchronousCallback<T, Awaited>) => boolean;
@@ -394,7 +396,10 @@ export interface TelegramLeaderJournalPathResolver {
 	/** The journal to poll into. */
 	resolve(profileName?: string): string;
 }
-/** As the latest generation has them. `Method` is the part of a lock runtime that a generation has. */
+/**
+ * The storage exports of the latest generation. `Method` narrows a lock runtime to the methods of an earlier
+ * one.
+ */
 export interface TelegramStorage<Method extends keyof TelegramLockMethods<never> = keyof TelegramLockMethods<never>> {
 	/**
 	 * Runs `operation` while holding the cross-process guard at `transactionPath`, and returns its result.
@@ -444,7 +449,7 @@ export interface TelegramLocksPorts extends Partial<ErrorClasses> {
 	original?: Partial<Record<keyof TelegramStorage, (...parameters: never[]) => unknown>>;
 }
 export interface TelegramLockedPollingStartOptions {
-	/** Take the lease from the owner that refused the last start. */
+	/** Take the lease from the leader that held it when the last start was refused. */
 	force?: boolean;
 	forceFreshLeaderThread?: boolean;
 	requestedThreadName?: string;
@@ -516,9 +521,9 @@ export interface TelegramLockedPollingRuntimeDeps<TContext extends TelegramLockC
 	/** Default {@link TELEGRAM_OWNERSHIP_REFRESH_MS}. */
 	ownershipRefreshMs?: number;
 }
-/** Narrows a lock runtime to the question of whether a context owns the lease. */
+/** Wraps a lock runtime so that it only answers whether a context holds the lease. */
 export declare function createTelegramLockOwnershipGuard<TContext extends TelegramLockContext>(lock: TelegramLockRuntimeWithoutJournal<TContext>): TelegramLockOwnershipGuard<TContext>;
-/** A check that there is a current session and that it owns the lease. */
+/** Returns a check that there is a current session and that it holds the lease. */
 export declare function createTelegramDirectDeliveryOwnershipChecker<TContext extends TelegramLockContext>(deps: {
 	lock: TelegramLockRuntimeWithoutJournal<TContext>;
 	contextStore: TelegramLockContextStore<TContext>;
@@ -536,13 +541,16 @@ export declare const TELEGRAM_BUS_LEADER_STALE_HEARTBEAT_MS = 8000;
 export declare const TELEGRAM_OWNERSHIP_CHECK_MS = 1000;
 /** How often a leader writes its heartbeat. */
 export declare const TELEGRAM_OWNERSHIP_REFRESH_MS = 2000;
-/** How many checks in a row may fail without an answer; the next one stops polling. */
+/** How many checks of the lease may throw in a row. One more stops polling. */
 export declare const TELEGRAM_OWNERSHIP_CHECK_FAILURE_TOLERANCE = 2;
 /** Replaces owners.json atomically, without taking its guard. */
 export declare function writeLocks(path: string, locks: Record<string, unknown>): void;
 /** Reads a lease entry. Members of the wrong type are dropped; without a numeric `pid` there is no entry. */
 export declare function parseTelegramLockEntry(value: unknown): TelegramLockEntry | undefined;
-/** The polling journal that a profile's stored lease names. After a release it holds nothing else. */
+/**
+ * The journal that a profile's stored lease names. Once the lease is released, that path is all that is
+ * stored.
+ */
 export declare function readTelegramLockJournalPath(value: unknown): string | undefined;
 /** For example `pid 12, cwd /srv/app`. */
 export declare function formatTelegramLockEntry({ pid, cwd }: TelegramLockEntry): string;
@@ -554,7 +562,7 @@ export declare function renameTelegramPathWithRetry(sourcePath: string, destinat
 export declare function resolveTelegramLockKey(activeProfile?: string): string;
 /** A `key` option that follows the active profile. */
 export declare function createTelegramLockKeyResolver(activeProfile: TelegramActiveProfileGetter): () => string;
-/** What comes with the storage exports where the whole module is replaced. */
+/** The exports that are added to the storage exports when the whole locks module is replaced. */
 export type TelegramLocksBeyondStorage = typeof portless & {
 	/** Reads owners.json. A file that is missing, unreadable or malformed reads as `{}`. */
 	readLocks: (path?: string) => Record<string, unknown>;
@@ -569,7 +577,10 @@ export type TelegramLocksBeyondStorage = typeof portless & {
 	 */
 	createTelegramLockedPollingRuntime: <TContext extends TelegramLockContext>(deps: TelegramLockedPollingRuntimeDeps<TContext>) => TelegramLockedPollingRuntime<TContext>;
 };
-/** The module without a generation: 0.52's, in which an `async` callback under a guard is refused. */
+/**
+ * What a caller gets who names no generation: the exports of 0.52, except that an `async` callback under a
+ * guard is refused.
+ */
 export type TelegramLocks = TelegramLocksBeyondStorage & Pick<TelegramStorage, "readTelegramRuntimeState" | "mutateTelegramRuntimeStateSection" | "resetDamagedTelegramRuntimeState"> & {
 	/** See {@link TelegramStorage.withTelegramFileTransaction}. */
 	withTelegramFileTransaction: <T, Awaited = never>(transactionPath: string, operation: SynchronousCallback<T, Awaited>, options?: TelegramFileTransactionOptions) => T;
@@ -672,7 +683,7 @@ export type TelegramThreadOwner = {
 };
 /** One owner's thread. */
 export interface TelegramTopicTargetRecord {
-	/** The owner's key. It is derived from `owner` when there is one, and is not stored. */
+	/** The owner's key, despite the name. It is derived from `owner` when there is one, and is not stored. */
 	profileKey: string;
 	owner?: TelegramThreadOwner;
 	target: TelegramThreadTarget;
@@ -781,7 +792,7 @@ export interface TelegramTopicTargetStoreOptions {
 }
 /** Changes stay in memory until `persist`. Results are copies, and methods work unbound. */
 export interface TelegramTopicTargetStore {
-	/** Reads the file, unless there are unsaved changes to an earlier load. */
+	/** Reads the file, unless it has been loaded already and there are unsaved changes. */
 	load: () => Promise<void>;
 	/** Gives up the changes made so far, and reads the file. */
 	refresh?: () => Promise<void>;
@@ -822,7 +833,7 @@ export interface TelegramTopicTargetStore {
 	renameByTarget: (target: TelegramTarget, threadName: string) => TelegramTopicTargetRecord | undefined;
 	/** Suggests a slot without taking it; `undefined` when all 26 are taken. */
 	allocateSlot: (profileKey: string, preferredSlot?: string) => string | undefined;
-	/** Binds the instance to a pending thread that nobody has. */
+	/** Gives the instance a pending thread that nobody has. */
 	claimReusableTarget: (instanceId: string, threadName?: string) => TelegramTopicTargetRecord | undefined;
 }
 /** This package's own store, which has every optional method. */

@@ -4,6 +4,10 @@ type Lenient<T> = T | undefined
 type Epoch = number | string
 type Shallow = unknown
 
+export declare class Draft {
+  stage(): Promise<StagedDraft | null | Failure>
+}
+
 export declare class Lease {
   constructor(settings: LeaseSettings)
   acquire(createError: CreateError, callbacks: LeaseCallbacks, profile: string, publication: PublicationCallbacks, request: AcquireRequest): AcquireOutcome
@@ -21,19 +25,15 @@ export declare class Lease {
   isRevoked(): boolean
 }
 
-export declare class PublishedThreads {
+export declare class PublishedDraft {
   /** Returns a promise only if it has to wait for the disk. */
   settle(createError: CreateError): Promise<undefined | Failure> | null
 }
 
-export declare class StagedThreads {
-  commit(createError: CreateError, callbacks: GuardCallbacks): PublishedThreads | null
+export declare class StagedDraft {
+  commit(createError: CreateError, callbacks: GuardCallbacks): PublishedDraft | null
   /** Removes the temporary file, unless it was committed. */
   discard(): void
-}
-
-export declare class ThreadDraft {
-  stage(): Promise<StagedThreads | null | Failure>
 }
 
 /** `entries.rs` has the methods that work on memory, and `file.rs` those that load and persist. */
@@ -73,7 +73,7 @@ export declare class ThreadStore {
   read(): Promise<undefined | Failure>
   hasSeenJson(): boolean
   load(createError: CreateError, unsaved: UnsavedEdits, nowMs: number): void
-  draft(createError: CreateError, status: StatusTexts, nowMs: number): ThreadDraft | null
+  draft(createError: CreateError, status: StatusTexts, nowMs: number): Draft | null
   noteTopic(createError: CreateError, callbacks: GuardCallbacks, provision: string, target: string): boolean
   constructor(path: FilePath)
   /** Frees the memory now. The garbage collector does not know its size, and is in no hurry. */

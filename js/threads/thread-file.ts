@@ -1,6 +1,6 @@
 /** One thread file: its native store, and the steps of its loads and persists. */
 import { native } from "../addon.js";
-import type { Failure, PublishedThreads, StagedThreads, ThreadStore, UnsavedEdits } from "../binding.js";
+import type { Failure, PublishedDraft, StagedDraft, ThreadStore, UnsavedEdits } from "../binding.js";
 import { createError } from "../errors.js";
 import { guardCallbacks } from "../guard-callbacks.js";
 import { unpackList } from "./crossing.js";
@@ -108,11 +108,11 @@ export class ThreadFile {
 }
 
 async function commit(
-  staged: StagedThreads,
+  staged: StagedDraft,
   options: TelegramTopicTargetStoreOptions,
 ): Promise<"saved" | "overtaken" | "refused"> {
   /** `undefined` until `publish` has run, and `null` if the file had changed since the draft was made. */
-  let published: PublishedThreads | null | undefined;
+  let published: PublishedDraft | null | undefined;
   const publish = (): void => {
     if (published === undefined) published = staged.commit(createError, guardCallbacks);
   };

@@ -9,9 +9,8 @@ use super::crossing::read;
 use super::task::{Work, spawn};
 use crate::binding::call::{CreateError, run};
 use crate::binding::guard::{GuardCallbacks, JsGuardHost};
-use crate::file::Published;
-use crate::threads::store::{Draft, StagedDraft, UnsavedEdits};
-use crate::threads::thread_file::{StatusTexts, ThreadFile};
+use crate::threads::store::{self, UnsavedEdits};
+use crate::threads::thread_file::StatusTexts;
 
 #[napi]
 impl ThreadStore {
@@ -69,10 +68,8 @@ impl ThreadStore {
         create_error: CreateError<'env>,
         status: StatusTexts,
         now_ms: f64,
-    ) -> napi::Result<Option<ThreadDraft>> {
-        run(env, create_error, |_| {
-            Ok(self.store.draft(status, now_ms)?.map(|draft| ThreadDraft(Some(draft))))
-        })
+    ) -> napi::Result<Option<Draft>> {
+        run(env, create_error, |_| Ok(self.store.draft(status, now_ms)?.map(|draft| Draft(Some(draft)))))
     }
 
     #[napi(catch_unwind)]
@@ -95,32 +92,32 @@ fn use_up<T>(state: &mut Option<T>) -> napi::Result<T> {
 }
 
 #[napi]
-pub struct ThreadDraft(Option<Draft>);
+pub struct Draft(Option<store::Draft>);
 
 #[napi]
-impl ThreadDraft {
-    #[napi(catch_unwind, ts_return_type = "Promise<StagedThreads | null | Failure>")]
-    pub fn stage(&mut self) -> napi::Result<AsyncTask<Work<Option<StagedThreads>>>> {
+impl Draft {
+    #[napi(catch_unwind, ts_return_type = "Promise<StagedDraft | null | Failure>")]
+    pub fn stage(&mut self) -> napi::Result<AsyncTask<Work<Option<StagedDraft>>>> {
         let draft = use_up(&mut self.0)?;
-        Ok(spawn(|| Ok(draft.stage()?.map(|staged| StagedThreads(Some(staged))))))
+        Ok(spawn(|| Ok(draft.stage()?.map(|staged| StagedDraft(Some(staged))))))
     }
 }
 
 #[napi]
-pub struct StagedThreads(Option<StagedDraft>);
+pub struct StagedDraft(Option<store::StagedDraft>);
 
 #[napi]
-impl StagedThreads {
+impl StagedDraft {
     #[napi(catch_unwind)]
     pub fn commit<'env>(
         &mut self,
         env: &'env Env,
         create_error: CreateError<'env>,
         callbacks: GuardCallbacks<'env>,
-    ) -> napi::Result<Option<PublishedThreads>> {
+    ) -> napi::Result<Option<PublishedDraft>> {
         let staged = use_up(&mut self.0)?;
         let published = run(env, create_error, |call| staged.commit(&JsGuardHost(call, callbacks)))?;
-        Ok(published.map(|published| PublishedThreads(Some(published))))
+        Ok(published.map(|published| PublishedDraft(Some(published))))
     }
 
     /// Removes the temporary file, unless it was committed.
@@ -131,10 +128,10 @@ impl StagedThreads {
 }
 
 #[napi]
-pub struct PublishedThreads(Option<Published<ThreadFile>>);
+pub struct PublishedDraft(Option<store::PublishedDraft>);
 
 #[napi]
-impl PublishedThreads {
+impl PublishedDraft {
     /// Returns a promise only if it has to wait for the disk.
     #[napi(catch_unwind, ts_return_type = "Promise<undefined | Failure> | null")]
     pub fn settle<'env>(

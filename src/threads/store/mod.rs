@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-pub use persist::{Draft, StagedDraft};
+pub use persist::{Draft, PublishedDraft, StagedDraft};
 
 use super::entries::{Provision, Target, Topic};
 use super::merge::{SlotWinner, merge};

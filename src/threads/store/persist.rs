@@ -1,5 +1,5 @@
 //! A persist, as three types: a [`Draft`] is staged on a worker thread, the [`StagedDraft`] is committed on
-//! the event loop under the caller's lease, and the [`Published`] file is settled on a worker thread.
+//! the event loop under the caller's lease, and the [`PublishedDraft`] is settled on a worker thread.
 
 use std::sync::Arc;
 
@@ -23,6 +23,8 @@ pub struct StagedDraft {
     draft: Draft,
     file: Staged<ThreadFile>,
 }
+
+pub type PublishedDraft = Published<ThreadFile>;
 
 impl Store {
     /// Merges the unsaved edits with the version that the last look found, and captures the table to write.
@@ -91,7 +93,7 @@ impl StagedDraft {
     ///
     /// The check and the rename are under a guard of their own, so writers exclude each other with or
     /// without a lease. No caller's code runs under it and no other guard is taken, so it cannot deadlock.
-    pub fn commit(self, host: &dyn GuardHost) -> Result<Option<Published<ThreadFile>>> {
+    pub fn commit(self, host: &dyn GuardHost) -> Result<Option<PublishedDraft>> {
         let Self { draft, file } = self;
         let guard = crate::threads::thread_file::commit_guard(file.target());
         with_guard(&guard, GuardOptions::new(host), || {
