@@ -55,11 +55,25 @@ function host(threads, transcript, { faults, hasEpoch = true, hasClock = true, d
       ...(isFenced && { commitPersist }),
     });
   let real = open();
+  // Only the addon forgets an attempt whose first persist fails. That is done for both sides here, unnoted.
+  let unsavedAttempt;
+  async function persist() {
+    try {
+      await (strike(true) || real.persist());
+      unsavedAttempt = undefined;
+    } catch (error) {
+      if (unsavedAttempt) real.removePendingProvision(unsavedAttempt);
+      throw error;
+    }
+  }
   const watched =
     (method) =>
     (...parameters) => {
+      const [first] = parameters;
+      if (method === "upsertPendingProvision" && !first.target && !first.status) unsavedAttempt = first.id;
+      if (method === "removePendingProvision" && first === unsavedAttempt) return false;
       if (!/^(list|get)/.test(method)) transcript.note(`store.${method}`, ...parameters);
-      return (method === "persist" && strike(true)) || real[method](...parameters);
+      return method === "persist" ? persist() : real[method](...parameters);
     };
   const deps = {
     store: new Proxy({}, { get: (_, method) => watched(method) }),
@@ -74,7 +88,7 @@ function host(threads, transcript, { faults, hasEpoch = true, hasClock = true, d
       : undefined,
   };
   const actions = {
-    edit: (method, value) => void real[method](value),
+    edit: (method, value) => void ((unsavedAttempt = undefined), real[method](value)),
     provision: (request, settings) =>
       threads.createTelegramTopicTargetProvisioner({ ...deps, topicChatId: 5, ...settings })(request),
     rename: (request, settings) =>

@@ -87,6 +87,15 @@ const MENDED = {
     "Telegram topic provisioning remains in-flight for this instance.",
     "no error",
   ],
+  "an attempt whose first persist fails is forgotten": [
+    async ({ loaded, provide }) => {
+      const store = await loaded();
+      await failure(provide({ ...store, persist: () => Promise.reject(new Error("no space")) }));
+      return failure(provide(store));
+    },
+    "Telegram topic provisioning remains in-flight for this instance.",
+    "no error",
+  ],
   "a change during a read is kept": [
     async ({ open, plant }) => {
       plant("clean.json");
