@@ -43,6 +43,15 @@ test.for([0, 255, 256, 1000])("the result is the same after %i more unsaved chan
   expect(store.listSyncObservations()).toMatchObject([{ target: target(43), syncStatus: "deleted" }]);
 });
 
+test("a topic that a store marked stale before its first load loses its record", async () => {
+  const file = threadFile("clean.json");
+  const store = file.open();
+  store.upsert(follower(42));
+  store.markStaleByTarget(target(42));
+  await store.persist();
+  expect(file.threadIds()).toEqual([41]);
+});
+
 describe("a slot that both sides took", () => {
   test.for([
     ["thread", allocate(50)],

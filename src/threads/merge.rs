@@ -48,7 +48,12 @@ pub fn merge(base: &Threads, ours: &Threads, theirs: &Threads, slot_winner: Slot
     for reservation in ours.reservations.iter().filter(|it| !base.reservations.contains(it)) {
         merged.reserve(reservation.clone());
     }
-    let deleted: HashSet<_> = deleted_topics(base, ours).chain(deleted_topics(base, theirs)).collect();
+    let mut deleted: HashSet<_> = deleted_topics(base, ours).chain(deleted_topics(base, theirs)).collect();
+    if let SlotWinner::Ours = slot_winner {
+        // Before the first load there is no record that we saw, so any stale mark ends the topic's record.
+        let marked = ours.observations.iter().map(|it| it.target.topic());
+        deleted.extend(marked.filter(|topic| ours.by_topic(*topic).is_none()));
+    }
     merge_records(base, ours, &deleted, &mut merged.records);
     match slot_winner {
         SlotWinner::Theirs => yield_slots(ours, theirs, &mut merged),
