@@ -139,6 +139,14 @@ describe("an auto-start that a start overtook", () => {
     expect(takeCalls()).toEqual(STARTED);
   });
 
+  test("still runs if that start has lost the lease since", async () => {
+    const { polling, store, lock } = await scheduledHost(DEAD_HERE);
+    await polling.start(ctx);
+    store.plant(DEAD_HERE);
+    await settle();
+    expect(lock.owns()).toBe(true);
+  });
+
   test("does not run while a start-up is in flight", async () => {
     const { polling, store, deps } = await scheduledHost(DEAD_HERE);
     stallNext(deps.startPolling);

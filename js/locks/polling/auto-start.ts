@@ -22,9 +22,11 @@ export function scheduleAutoStart<TContext extends TelegramLockContext>(
     phase: "auto-start-scheduled",
     ...(rules.namesAutoStartMode && { mode: plan.mode }),
   });
-  // A later explicit start cancels this auto-start only if it gets the lease.
-  const isWanted = () =>
-    machine.autoStart === done && !machine.calls.isOvertaken(call) && machine.isLive(ctx);
+  // A later explicit start cancels this auto-start only while it is starting up or still has the lease.
+  const isCancelled = () =>
+    machine.calls.hasStopAfter(call) ||
+    (machine.calls.isOvertaken(call) && (!machine.isSettled || deps.lock.owns(ctx)));
+  const isWanted = () => machine.autoStart === done && machine.isLive(ctx) && !isCancelled();
 
   const run = async (): Promise<void> => {
     await new Promise((resolve) => setTimeout(resolve, 0));

@@ -9,6 +9,7 @@ export type Call = number;
 export class Calls {
   #latest: Call = 0;
   #latestStart: Call = 0;
+  #latestStop: Call = 0;
   #inControl: Call = 0;
 
   get latest(): Call {
@@ -27,7 +28,7 @@ export class Calls {
 
   /** Adds a suspension or a conflict, which takes control at once. */
   addStop(): Call {
-    return (this.#inControl = ++this.#latest);
+    return (this.#inControl = this.#latestStop = ++this.#latest);
   }
 
   /** A start takes control once it has the lease. */
@@ -37,6 +38,10 @@ export class Calls {
 
   hasStartAfter(call: Call): boolean {
     return this.#latestStart > call;
+  }
+
+  hasStopAfter(call: Call): boolean {
+    return this.#latestStop > call;
   }
 
   /** Whether a later call has taken control. */

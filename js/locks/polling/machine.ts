@@ -69,6 +69,11 @@ export class PollingMachine<TContext extends TelegramLockContext> {
     return this.#state.name === "suspended";
   }
 
+  /** Whether no start-up or suspension is under way. */
+  get isSettled(): boolean {
+    return this.#unsettled === 0;
+  }
+
   isLive(ctx: TContext): boolean {
     return this.deps.isContextCurrent?.(ctx) ?? true;
   }
