@@ -28,8 +28,12 @@ static void round_down(struct statx_timestamp *time) {
   time->tv_nsec = time->tv_nsec / 15625000 * 15625000 + 100;
 }
 
+// Only the times that the kernel takes from its clock are coarse. One that a program sets is kept exactly.
 int statx(int folder, const char *path, int flags, unsigned mask, struct statx *found) {
   int result = syscall(SYS_statx, folder, path, flags, mask, found);
-  if (result == 0 && counts_in_ticks) round_down(&found->stx_mtime), round_down(&found->stx_ctime);
+  if (result == 0 && counts_in_ticks) {
+    if (memcmp(&found->stx_mtime, &found->stx_ctime, sizeof found->stx_mtime) == 0) round_down(&found->stx_mtime);
+    round_down(&found->stx_ctime);
+  }
   return result;
 }

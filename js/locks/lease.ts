@@ -6,6 +6,7 @@ import { formatTelegramLockEntry, isSameTelegramLockOwner } from "./entries.js";
 import { withOwnersGuard } from "./guard.js";
 import { type Host, originalFor, requireSynchronous } from "./host.js";
 import { leaseCallbacks, leaseSettings, OPTION_TYPES } from "./lease-settings.js";
+import { isOwnAuthorityCheck } from "./state-access.js";
 import { inSectionTransaction, isSynchronousOutcome, mutateSection } from "./state.js";
 import type {
   TelegramActiveProfileGetter,
@@ -74,8 +75,10 @@ function createMethods<TContext extends TelegramLockContext>(
 ): TelegramLockMethods<TContext> {
   const { createError, generation } = host;
   const { key, statePath, stateTransaction } = options;
-  const assertAuthority =
-    generation.stateTransaction === "injected" ? options.assertStateAuthority : undefined;
+  const isInjected = generation.stateTransaction === "injected" && statePath;
+  const assertAuthority = isInjected ? options.assertStateAuthority : undefined;
+  // A cutover is for good, so our own check would find nothing before a read that it does not find after it.
+  const checksBeforeReads = !isOwnAuthorityCheck(assertAuthority);
   const settings = leaseSettings(host, options);
   const lease = new native.Lease(settings);
   const callbacks = leaseCallbacks(host, options);
@@ -84,7 +87,7 @@ function createMethods<TContext extends TelegramLockContext>(
 
   function hasAuthority(): boolean {
     try {
-      if (statePath) assertAuthority?.(statePath);
+      assertAuthority?.(statePath!);
       return true;
     } catch {
       lease.revoke();
@@ -95,7 +98,7 @@ function createMethods<TContext extends TelegramLockContext>(
   /** Reads the lease without the guard. If the host withdraws its authority meanwhile, the answer is `withoutLease`. */
   function read<T>(withoutLease: T, ask: (profile: string) => T): T {
     const profile = activeProfile();
-    if (!hasAuthority()) return withoutLease;
+    if (checksBeforeReads && !hasAuthority()) return withoutLease;
     const answer = ask(profile);
     return hasAuthority() ? answer : withoutLease;
   }
@@ -126,10 +129,8 @@ function createMethods<TContext extends TelegramLockContext>(
     getStatusLabel: () => labelOf(getState()),
     getJournalPath: () => read(undefined, (profile) => lease.journalPath(profile)),
     getStorageScope: () => (statePath ? { path: statePath, profile: activeProfile() } : undefined),
-    owns: (ctx) =>
-      !lease.isRevoked() && read(false, (profile) => lease.owns(createError, profile, cwdOf(ctx))),
-    getOwnedLeaderEpoch: () =>
-      lease.isRevoked() ? undefined : read(undefined, (profile) => lease.ownedEpoch(createError, profile)),
+    owns: (ctx) => read(false, (profile) => lease.owns(createError, profile, cwdOf(ctx))),
+    getOwnedLeaderEpoch: () => read(undefined, (profile) => lease.ownedEpoch(createError, profile)),
 
     acquire(ctx, { force, election, expectedOwner, unresponsiveOwner } = {}) {
       const request = {

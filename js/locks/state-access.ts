@@ -10,6 +10,12 @@ import type { Host } from "./host.js";
 import { isCanonical, withStateTransaction } from "./state.js";
 import type { TelegramRuntimeStateAccess } from "./types.js";
 
+const ownChecks = new WeakSet<object>();
+
+export function isOwnAuthorityCheck(check: object | undefined): boolean {
+  return check !== undefined && ownChecks.has(check);
+}
+
 function cutoverFolderOf(agentDir: string): string {
   if (isCanonical(agentDir) && !agentDir.includes("\0"))
     return join(realpathSync(agentDir), "telegram-kernel-cutover");
@@ -33,10 +39,10 @@ export function createStateAccess(host: Host, agentDir: string): TelegramRuntime
     );
   }
 
-  return {
+  const access: TelegramRuntimeStateAccess = {
     transact(path, operation, options) {
-      const access = afterCutover();
-      if (access) return access.transact(path, operation, options);
+      const theirs = afterCutover();
+      if (theirs) return theirs.transact(path, operation, options);
       const unlessCutOver = () => {
         if (afterCutover()) throw new Error("Telegram runtime cutover began during legacy admission.");
         return operation();
@@ -45,4 +51,6 @@ export function createStateAccess(host: Host, agentDir: string): TelegramRuntime
     },
     assertAuthority: (path) => afterCutover()?.assertAuthority(path),
   };
+  ownChecks.add(access.assertAuthority);
+  return access;
 }
