@@ -64,11 +64,13 @@ describe("sample files", () => {
   });
 });
 
+const COMMAND_IN_CODE = /(?:`|dist\/cli\.cjs )(swap|restore|status|doctor)\b([^`#\n]*)/g;
+
 test.each(pages)("the scripts, commands and links that %s names exist", (page) => {
   const text = read(page);
   const { scripts } = JSON.parse(read("package.json"));
   for (const [, name] of text.matchAll(/\bnpm run ([\w:-]+)/g)) expect(scripts).toHaveProperty([name]);
-  for (const [, command, rest] of text.matchAll(/\bnpx pi-telegram-native ([a-z]+)([^`#\n]*)/g)) {
+  for (const [, command, rest] of text.matchAll(COMMAND_IN_CODE)) {
     const help = execFileSync(process.execPath, [join(root, "dist", "cli.cjs"), command, "--help"], {
       encoding: "utf8",
     });
