@@ -10,7 +10,7 @@ import type {
 import type { TelegramTopicTargetRecord } from "./types.js";
 
 /** The term of leadership, and the thread file, in which a provision began. */
-class Term {
+class Scope {
   readonly epoch: number | string | undefined;
   readonly pin: Pin;
 
@@ -42,23 +42,23 @@ class Term {
 async function createTopic(
   ports: TelegramThreadsPorts,
   deps: TelegramTopicTargetProvisionerDeps,
-  term: Term,
+  scope: Scope,
   { planned, inSlot }: NewTopic,
 ): Promise<TelegramTopicTargetRecord> {
   const CommitUnknown = requirePort(ports, "TelegramApiCommitUnknownError", "Creating a topic");
   const { store, topicChatId: chatId } = deps;
-  term.require("before-pending-intent");
+  scope.require("before-pending-intent");
   store.upsertPendingProvision(planned.pending);
   try {
     await store.persist();
   } catch (error) {
     // Telegram was never asked, so this attempt must not block the next.
     const { id } = planned.pending;
-    if (term.pin.isLeft()) await term.pin.useLeftFile((file) => file.store.removeProvision(id));
+    if (scope.pin.isLeft()) await scope.pin.useLeftFile((file) => file.store.removeProvision(id));
     else store.removePendingProvision(id);
     throw error;
   }
-  term.require("after-pending-intent");
+  scope.require("after-pending-intent");
   // The persist gives the provision another slot if a second writer has taken this one.
   const saved = store.listPendingProvisions().find(({ id }) => id === planned.pending.id);
   const { pending, title, record } =
@@ -66,7 +66,7 @@ async function createTopic(
 
   let threadId: number | undefined;
   try {
-    term.require("before-createForumTopic");
+    scope.require("before-createForumTopic");
     // A second try could create a second topic.
     const topic = await deps.callApi<{ message_thread_id?: number }>(
       "createForumTopic",
@@ -80,24 +80,24 @@ async function createTopic(
         new Error("Telegram createForumTopic returned no message_thread_id."),
       );
     }
-    term.require("after-createForumTopic");
+    scope.require("after-createForumTopic");
     const target = { chatId, threadId };
     store.upsertPendingProvision({ ...pending, target });
-    await term.persist("after-pending-target");
+    await scope.persist("after-pending-target");
     store.upsert({ ...record, target, status: "starting" });
-    await term.persist("after-starting-binding");
+    await scope.persist("after-starting-binding");
     const bound = store.upsert({ ...record, target });
     store.removePendingProvision(pending.id);
-    await term.persist("after-active-binding");
+    await scope.persist("after-active-binding");
     return bound;
   } catch (error) {
-    if (threadId !== undefined && (term.hasEnded() || term.pin.isLeft())) {
+    if (threadId !== undefined && (scope.hasEnded() || scope.pin.isLeft())) {
       const target = { chatId, threadId };
-      if (term.pin.isLeft()) await term.pin.useLeftFile((file) => file.noteTopic(pending, target));
+      if (scope.pin.isLeft()) await scope.pin.useLeftFile((file) => file.noteTopic(pending, target));
       else await store.recordPendingProvisionTargetRecovery(pending, target);
       throw error;
     }
-    term.require("failure-cleanup");
+    scope.require("failure-cleanup");
     const topicExists = threadId !== undefined;
     if (!topicExists && error instanceof CommitUnknown)
       store.upsertPendingProvision({ ...pending, status: "ambiguous" });
@@ -117,12 +117,12 @@ export function createProvisioner(
   deps: TelegramTopicTargetProvisionerDeps,
 ): TelegramTopicTargetProvisioner {
   return async (request) => {
-    const term = new Term(deps);
-    term.require("start");
-    const decision = decide(deps, request, term.epoch);
-    if (decision.kind === "recover") await term.persist("after-recovered-binding");
+    const scope = new Scope(deps);
+    scope.require("start");
+    const decision = decide(deps, request, scope.epoch);
+    if (decision.kind === "recover") await scope.persist("after-recovered-binding");
     const record =
-      decision.kind === "create" ? await createTopic(ports, deps, term, decision) : decision.record;
+      decision.kind === "create" ? await createTopic(ports, deps, scope, decision) : decision.record;
     return { target: record.target, reused: decision.kind !== "create", record };
   };
 }

@@ -93,7 +93,7 @@ fn check(operation: &Operation, fault: Fault) {
             // A TypeScript peer would wait for ever on a guard with our PID.
             let claim = Occupant::inspect(&scene.guard).unwrap().map(|occupant| occupant.claim);
             assert!(
-                !matches!(claim, Some(Claim::Owner(it)) if it.holder.pid == crate::sys::own_pid()),
+                !matches!(claim, Some(Claim::OwnerFile(it)) if it.holder.pid == crate::sys::own_pid()),
                 "{case}"
             );
         }

@@ -24,7 +24,7 @@ pub fn acquire<'a>(path: &'a Path, options: GuardOptions<'a>, turn: &mut Turn) -
         let found = Occupant::inspect(path);
         strict::check(path, &found, options)?;
         if let Ok(Some(occupant)) = &found {
-            if matches!(&occupant.claim, Claim::Owner(owner) if is_held_by_this_thread(owner)) {
+            if matches!(&occupant.claim, Claim::OwnerFile(owner) if is_held_by_this_thread(owner)) {
                 let reason = "nested: this thread already holds it".to_owned();
                 return Err(Error::GuardTimeout { path: path.to_owned(), reason, cause: None });
             }

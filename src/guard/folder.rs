@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use uuid::Uuid;
 
-use super::owner::{self, Owner};
+use super::owner::{self, OwnerFile};
 use super::{GuardOptions, names};
 use crate::error::Result;
 use crate::file::{calls, parent, suffixed, volume};
@@ -18,7 +18,7 @@ pub struct GuardFolder {
     /// The folder's path while it is not in use as a guard. It is `None` while the folder stands at a guard's
     /// path, because only a release may remove it from there.
     pub unpublished_at: Option<PathBuf>,
-    pub owner: Owner,
+    pub owner: OwnerFile,
     /// Carries the kernel lock.
     pub locked_file: Option<File>,
     pub volume: Volume,
@@ -61,7 +61,7 @@ impl GuardFolder {
             let is_locked = volume::try_lock(&file, &file_path) == KernelLock::Taken
                 && volume::moves_open_files(&folder, device);
             let lock = if is_locked { KernelLock::Taken } else { KernelLock::Unsupported };
-            let owner = Owner { holder: Holder::this_process(lock), acquired_at_ms, token: token.into() };
+            let owner = OwnerFile { holder: Holder::this_process(lock), acquired_at_ms, token: token.into() };
             calls::write(&file, json::to_line(&owner)?.as_bytes())?;
             // Where a time cannot be set exactly, the folder never seems untouched, and is not used again.
             _ = file.set_modified(SystemTime::UNIX_EPOCH + filled);
@@ -98,7 +98,7 @@ impl GuardFolder {
         if matches!(self.is_at(place), Ok(false)) {
             return Ok(());
         }
-        let nobody = Owner { holder: Holder::with_only_pid(i32::MAX.into()), ..self.owner.clone() };
+        let nobody = OwnerFile { holder: Holder::with_only_pid(i32::MAX.into()), ..self.owner.clone() };
         let line = format!("{:width$}", json::to_line(&nobody)?, width = self.file_stamp.size as usize);
         calls::write(&calls::open_to_overwrite(&place.join(&self.file_name))?, line.as_bytes())
     }

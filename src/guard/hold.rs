@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::folder::GuardFolder;
 use super::occupant::{Claim, Occupant};
-use super::owner::Owner;
+use super::owner::OwnerFile;
 use super::strict::Flaw;
 use super::{GuardOptions, Strictness, parking};
 use crate::error::{Error, GuardPhase, Result};
@@ -18,7 +18,7 @@ thread_local! {
     static HELD: RefCell<Vec<JsString>> = const { RefCell::new(Vec::new()) };
 }
 
-pub fn is_held_by_this_thread(owner: &Owner) -> bool {
+pub fn is_held_by_this_thread(owner: &OwnerFile) -> bool {
     HELD.with_borrow(|held| held.contains(&owner.token))
 }
 
@@ -131,14 +131,14 @@ impl Guard<'_> {
     }
 
     /// Takes a closer look at a guard that has changed. Returns false if someone has removed it.
-    fn is_still_held(&self, ours: &Owner) -> Result<bool> {
+    fn is_still_held(&self, ours: &OwnerFile) -> Result<bool> {
         let found = Occupant::inspect(self.path);
         let flaw = Flaw::of(&found);
         let is_tolerated = flaw.is_none() || self.strictness == Strictness::Lenient;
         match found.map(|found| found.map(|occupant| occupant.claim)) {
             Ok(None) => Ok(false),
-            Ok(Some(Claim::Owner(owner))) if is_tolerated && owner == *ours => Ok(true),
-            Ok(Some(Claim::Owner(_) | Claim::Reclaimer { .. })) if is_tolerated => {
+            Ok(Some(Claim::OwnerFile(owner))) if is_tolerated && owner == *ours => Ok(true),
+            Ok(Some(Claim::OwnerFile(_) | Claim::Reclaimer { .. })) if is_tolerated => {
                 Err(Error::GuardReplaced(self.path.to_owned()))
             }
             _ => Err(flaw.unwrap_or(Flaw::unavailable(None)).into_error(self.path, GuardPhase::Release)),

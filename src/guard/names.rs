@@ -6,7 +6,7 @@ use crate::sys;
 
 #[derive(Clone, Copy)]
 pub enum FileName<'a> {
-    Owner {
+    OwnerFile {
         token: &'a str,
     },
     /// A dead holder's owner file, renamed by the process that is removing the guard.
@@ -20,7 +20,7 @@ impl<'a> FileName<'a> {
     pub fn parse(name: &'a str) -> Option<Self> {
         let middle = name.strip_prefix("owner.")?.strip_suffix(".json")?;
         let Some(marker) = middle.strip_prefix("reclaim.") else {
-            return is_token(middle).then_some(Self::Owner { token: middle });
+            return is_token(middle).then_some(Self::OwnerFile { token: middle });
         };
         let (pid, id) = marker.split_once('.')?;
         let is_number = !pid.is_empty() && pid.bytes().all(|byte| byte.is_ascii_digit());

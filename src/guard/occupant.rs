@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::SUFFIX;
 use super::names::{self, FileName};
-use super::owner::{LONG_GRACE_MS, Owner, SIZE_LIMIT, Verdict, judge_blank, judge_by_pid};
+use super::owner::{LONG_GRACE_MS, OwnerFile, SIZE_LIMIT, Verdict, judge_blank, judge_by_pid};
 use super::strict::{self, Flaw};
 use crate::error::{Error, Result};
 use crate::file::{self, Access, calls, volume};
@@ -13,7 +13,7 @@ use crate::sys::{self, FileKind, KernelLock, Links, Stamp};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Claim {
-    Owner(Owner),
+    OwnerFile(OwnerFile),
     /// A process has claimed a dead holder's guard, in order to remove it.
     Reclaimer {
         pid: f64,
@@ -97,7 +97,7 @@ impl Occupant {
             Err(error) if name.is_none() && error.code() == Some("EISDIR") => return Ok(None),
             Err(error) => return Ok(Some(Self { flaw: Some(Flaw::from_refusal(error)?), ..self })),
         };
-        let owner = json::from_text::<Owner>(&String::from_utf8_lossy(&contents.bytes));
+        let owner = json::from_text::<OwnerFile>(&String::from_utf8_lossy(&contents.bytes));
         self.flaw = strict::find_flaw(path, &contents.stamp, name, &owner);
         (self.claim, self.verdict) = match (name, owner) {
             (Some(FileName::Marker { pid, id }), _) => {
@@ -108,10 +108,12 @@ impl Occupant {
                 (Claim::Reclaimer { pid, id: id.to_owned() }, verdict)
             }
             (Some(_), _) if contents.is_blank() => (Claim::Blank, judge_blank(&contents.stamp)),
-            (Some(FileName::Owner { token }), Ok(owner)) if owner.token != *token => return Ok(Some(self)),
+            (Some(FileName::OwnerFile { token }), Ok(owner)) if owner.token != *token => {
+                return Ok(Some(self));
+            }
             (_, Ok(owner)) => {
                 let verdict = owner.judge(volume::test_lock(path));
-                (Claim::Owner(owner), verdict)
+                (Claim::OwnerFile(owner), verdict)
             }
             (_, Err(_)) => return Ok(Some(self)),
         };
@@ -121,7 +123,7 @@ impl Occupant {
     /// Why the guard cannot be had, for a timeout's message.
     pub fn describe(&self) -> String {
         match &self.claim {
-            Claim::Owner(owner) => {
+            Claim::OwnerFile(owner) => {
                 let age_ms = (sys::now_ms() - owner.acquired_at_ms).max(0.0);
                 format!("held by pid {} for {age_ms:.0} ms", owner.holder.pid)
             }

@@ -22,7 +22,7 @@ static FORSAKEN: Mutex<Vec<JsString>> = Mutex::new(Vec::new());
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Owner {
+pub struct OwnerFile {
     #[serde(flatten)]
     pub holder: Holder,
     pub acquired_at_ms: f64,
@@ -39,7 +39,7 @@ pub enum Verdict {
     Dead,
 }
 
-impl Owner {
+impl OwnerFile {
     /// `kernel_lock` is the outcome of testing the owner file's lock.
     pub fn judge(&self, kernel_lock: KernelLock) -> Verdict {
         let pid = self.holder.pid;

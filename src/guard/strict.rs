@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::names::{FileName, is_token};
 use super::occupant::{Claim, Occupant};
-use super::owner::{Owner, Verdict};
+use super::owner::{OwnerFile, Verdict};
 use super::{GuardOptions, Strictness};
 use crate::error::{Error, GuardFlaw, GuardPhase, Result};
 use crate::file::calls;
@@ -86,7 +86,12 @@ pub fn check_helper(path: &Path, options: GuardOptions) -> Result<()> {
 }
 
 /// `name` is `None` for a single-file guard, and `owner` is the outcome of parsing the file.
-pub fn find_flaw(path: &Path, stamp: &Stamp, name: Option<FileName>, owner: &Result<Owner>) -> Option<Flaw> {
+pub fn find_flaw(
+    path: &Path,
+    stamp: &Stamp,
+    name: Option<FileName>,
+    owner: &Result<OwnerFile>,
+) -> Option<Flaw> {
     flaw_in_stamp(path, stamp).or_else(|| match owner {
         Err(syntax @ Error::Syntax(_)) => Some(Flaw::owner(Some(syntax.clone()))),
         Ok(owner) if is_valid(owner, name) => None,
@@ -104,9 +109,9 @@ fn flaw_in_stamp(path: &Path, stamp: &Stamp) -> Option<Flaw> {
     (!is_private).then(|| Flaw { cause: Some(Error::NotPrivate(path.to_owned())), ..Flaw::LAYOUT })
 }
 
-fn is_valid(owner: &Owner, name: Option<FileName>) -> bool {
+fn is_valid(owner: &OwnerFile, name: Option<FileName>) -> bool {
     let fits_its_name = name.is_none_or(|name| match name {
-        FileName::Owner { token } => owner.token == *token,
+        FileName::OwnerFile { token } => owner.token == *token,
         FileName::Marker { pid, .. } => !pid.starts_with('0') && pid.parse::<i32>().is_ok(),
     });
     fits_its_name

@@ -46,7 +46,7 @@ impl Inspection {
             return;
         }
         let (pid, since_ms) = match &claim {
-            Claim::Owner(owner) => (Some(owner.holder.pid), Some(owner.acquired_at_ms)),
+            Claim::OwnerFile(owner) => (Some(owner.holder.pid), Some(owner.acquired_at_ms)),
             Claim::Reclaimer { pid, .. } => (Some(*pid), modified_ms(path)),
             Claim::Blank | Claim::Unknown => (None, None),
         };
@@ -56,7 +56,7 @@ impl Inspection {
             (Verdict::Dead, _) => (GuardHolder::Dead, Some(Fault::DeadGuard)),
             (Verdict::Suspect, _) => (GuardHolder::Suspect, Some(Fault::SuspectGuard)),
             (Verdict::Alive, Some(pid)) => {
-                let is_nearby = !matches!(&claim, Claim::Owner(owner) if !owner.holder.shares_our_pids());
+                let is_nearby = !matches!(&claim, Claim::OwnerFile(owner) if !owner.holder.shares_our_pids());
                 let is_stuck = age_ms.is_some_and(|age_ms| age_ms.abs() > patience_ms);
                 (GuardHolder::Alive, is_stuck.then_some(Fault::StuckGuard(Culprit { pid, is_nearby })))
             }

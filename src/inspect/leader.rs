@@ -8,12 +8,12 @@ use crate::guard::owner::{Verdict, judge_by_pid};
 use crate::json::JsString;
 use crate::lease::standing::has_lapsed;
 use crate::lease_entry::{Entry, Epoch};
-use crate::running::{Record, Roster, Trace};
+use crate::running::{ProcessRecord, Roster, Trace};
 use crate::sys::{self, Liveness};
 
 pub struct Leader {
     entry: Entry,
-    record: Option<Record>,
+    record: Option<ProcessRecord>,
     is_alive: bool,
     heartbeat_age_ms: Option<f64>,
     stale_heartbeat_ms: f64,
@@ -55,10 +55,10 @@ impl Leader {
         }
     }
 
-    pub fn to_report(&self, running: &[Record]) -> LeaderReport {
+    pub fn to_report(&self, running: &[ProcessRecord]) -> LeaderReport {
         // A runtime that was left to the original notes no term, though its process has the addon.
         let is_its_process =
-            |record: &&Record| record.holder.pid == self.entry.pid && record.holder.shares_our_pids();
+            |record: &&ProcessRecord| record.holder.pid == self.entry.pid && record.holder.shares_our_pids();
         let record =
             self.record.as_ref().or_else(|| running.iter().find(is_its_process).filter(|_| self.is_alive));
         LeaderReport {
@@ -71,14 +71,14 @@ impl Leader {
     }
 }
 
-pub fn describe_process(Record { holder, addon_version, cwd, .. }: Record) -> RunningReport {
+pub fn describe_process(ProcessRecord { holder, addon_version, cwd, .. }: ProcessRecord) -> RunningReport {
     RunningReport { pid: holder.pid, addon_version, cwd, in_other_container: !holder.shares_our_pids() }
 }
 
 /// Whether the process that made this instance still runs. The answer is only shown, so the clock is trusted.
-pub fn is_instance_alive(instance_id: &JsString, running: &[Record]) -> Option<bool> {
+pub fn is_instance_alive(instance_id: &JsString, running: &[ProcessRecord]) -> Option<bool> {
     let Trace { pid, at_ms } = Trace::of_instance(instance_id)?;
-    let is_in_another_container = |record: &Record| {
+    let is_in_another_container = |record: &ProcessRecord| {
         record.holder.pid == pid
             && !record.holder.shares_our_pids()
             && record.started_at_ms.is_some_and(|it| it <= at_ms + 1.0)

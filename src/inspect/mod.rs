@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 pub use repair::repair;
 
 use crate::file::{self, calls};
-use crate::running::{Record, Roster};
+use crate::running::{ProcessRecord, Roster};
 use problem::{Fault, Problem};
 use report::{FolderReport, GuardReport, StoreReport};
 use user::User;
@@ -34,7 +34,7 @@ struct Inspection {
     user: User,
     /// The guard's path that a kernel cutover has closed.
     closed_guard: Option<PathBuf>,
-    running: Vec<Record>,
+    running: Vec<ProcessRecord>,
     stores: Vec<StoreReport>,
     guards: Vec<GuardReport>,
     problems: Vec<Problem>,

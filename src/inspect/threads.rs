@@ -71,7 +71,7 @@ impl Threads {
         cut_off.map(to_fault).chain(self.is_lossy.then_some(Fault::PartlyReadThreads))
     }
 
-    pub fn to_reports(&self, running: &[running::Record]) -> Vec<ThreadReport> {
+    pub fn to_reports(&self, running: &[running::ProcessRecord]) -> Vec<ThreadReport> {
         let describe = |record: &Record| ThreadReport {
             slot: text(&record.slot),
             name: text(&record.thread_name).filter(|name| !name.is_empty()),

@@ -24,7 +24,7 @@ use uuid::Uuid;
 use xxhash_rust::xxh3::xxh3_128;
 
 pub use earlier_boot::Trace;
-pub use record::Record;
+pub use record::ProcessRecord;
 use record::{OwnRecord, Sighting};
 
 use crate::error::Result;
@@ -59,7 +59,7 @@ static OWN_RECORDS: LazyLock<Mutex<LruCache<Subject, OwnRecord>>> =
 /// What is known of the process that wrote a lease entry.
 pub struct Evidence {
     pub liveness: Liveness,
-    pub record: Option<Record>,
+    pub record: Option<ProcessRecord>,
 }
 
 impl Evidence {
@@ -67,14 +67,15 @@ impl Evidence {
 
     /// Whether the leader is known to be alive, and not to be this process, whatever its PID.
     pub fn is_alive_elsewhere(&self) -> bool {
-        let is_ours =
-            |Record { holder, .. }: &Record| holder.pid == sys::own_pid() && holder.shares_our_pids();
+        let is_ours = |ProcessRecord { holder, .. }: &ProcessRecord| {
+            holder.pid == sys::own_pid() && holder.shares_our_pids()
+        };
         self.liveness == Liveness::Alive && !self.record.as_ref().is_some_and(is_ours)
     }
 
     /// The time of the leader's heartbeat by today's clock, which may have been set forward since.
     pub fn heartbeat_ms(&self, entry: &Entry) -> Option<f64> {
-        Some((*entry.heartbeat_ms)? + self.record.as_ref().map_or(0.0, Record::clock_step_ms))
+        Some((*entry.heartbeat_ms)? + self.record.as_ref().map_or(0.0, ProcessRecord::clock_step_ms))
     }
 }
 
@@ -142,12 +143,13 @@ impl Roster {
     }
 
     /// The live processes, each once, though one that has loaded two copies of the addon has two records.
-    pub fn processes(&self) -> Vec<Record> {
+    pub fn processes(&self) -> Vec<ProcessRecord> {
         let paths = self.folder.iter().flat_map(|folder| paths_in(folder, PROCESS));
-        let mut found: Vec<Record> = Vec::new();
+        let mut found: Vec<ProcessRecord> = Vec::new();
         for Sighting { record, liveness } in paths.filter_map(|path| Sighting::at(&path)) {
-            let is_same =
-                |known: &Record| known.holder == record.holder && known.addon_version == record.addon_version;
+            let is_same = |known: &ProcessRecord| {
+                known.holder == record.holder && known.addon_version == record.addon_version
+            };
             if liveness == Liveness::Alive && !found.iter().any(is_same) {
                 found.push(record);
             }

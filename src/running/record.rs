@@ -18,7 +18,7 @@ const LEAST_STEP_MS: f64 = 1000.0;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Record {
+pub struct ProcessRecord {
     pub addon_version: String,
     #[serde(flatten)]
     pub holder: Holder,
@@ -30,7 +30,7 @@ pub struct Record {
 
 /// A record as another process finds it.
 pub(super) struct Sighting {
-    pub record: Record,
+    pub record: ProcessRecord,
     pub liveness: Liveness,
 }
 
@@ -39,7 +39,7 @@ impl Sighting {
     pub(super) fn at(path: &Path) -> Option<Self> {
         // A record is locked before it has any text, so testing a whole one cannot get in its writer's way.
         let contents = file::read(path, Access::NoLinks, SIZE_LIMIT).ok()?;
-        let record: Record = json::from_text(str::from_utf8(&contents.bytes).ok()?).ok()?;
+        let record: ProcessRecord = json::from_text(str::from_utf8(&contents.bytes).ok()?).ok()?;
         let liveness = match volume::test_lock(path) {
             // Without a lock, an earlier boot cannot be told from another machine that shares the folder.
             KernelLock::Unsupported if record.holder.is_from_another_boot() => Liveness::Unknown,
@@ -49,7 +49,7 @@ impl Sighting {
     }
 }
 
-impl Record {
+impl ProcessRecord {
     /// How far the wall clock has been set forward since this was written.
     pub(super) fn clock_step_ms(&self) -> f64 {
         // Another container may count its uptime from another start.
@@ -75,7 +75,7 @@ impl OwnRecord {
         let file = calls::create(&path)?;
         let lock = volume::try_lock(&file, &path);
         let mut own = Self { path, booted_at_ms: sys::boot_time_ms().map(f64::round), _locked: None };
-        let record = Record {
+        let record = ProcessRecord {
             addon_version: env!("CARGO_PKG_VERSION").into(),
             holder: Holder::this_process(lock),
             cwd: std::env::current_dir().ok().map(|cwd| cwd.display().to_string()),

@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use super::edit::put;
 use super::entries::{Observation, SyncStatus, Topic};
 use super::record::{Record, Status};
-use super::slots::Occupant;
+use super::slots::SlotUse;
 use super::table::Threads;
 use crate::json::{self, JsString};
 
@@ -174,7 +174,7 @@ fn yield_slots(loser: &Threads, winner: &Threads, merged: &mut Threads) {
     let [in_loser, in_winner] = [loser, winner].map(|side| HashSet::<_>::from_iter(taken(side)));
     for claim in taken(merged).into_iter().filter(|claim| !in_winner.contains(claim)) {
         let (slot, occupant) = &claim;
-        let is_rival = |(other_slot, other): (&JsString, Occupant)| {
+        let is_rival = |(other_slot, other): (&JsString, SlotUse)| {
             let is_old_clash =
                 || in_loser.contains(&claim) && in_loser.contains(&(slot.clone(), other.clone()));
             other_slot == slot && other != *occupant && !is_old_clash()
@@ -183,11 +183,11 @@ fn yield_slots(loser: &Threads, winner: &Threads, merged: &mut Threads) {
             continue;
         }
         let free = merged.free_slot(None, NOW_MS);
-        let is_moved = |other: Occupant, its_slot: &Option<JsString>| {
+        let is_moved = |other: SlotUse, its_slot: &Option<JsString>| {
             other == *occupant && its_slot.as_ref() == Some(slot)
         };
-        merged.revise(|it| is_moved(Occupant::Topic(it.topic()), &it.slot), |it| it.slot = free.clone());
-        for provision in merged.provisions.iter_mut().filter(|it| is_moved(Occupant::of(it), &it.slot)) {
+        merged.revise(|it| is_moved(SlotUse::Topic(it.topic()), &it.slot), |it| it.slot = free.clone());
+        for provision in merged.provisions.iter_mut().filter(|it| is_moved(SlotUse::of(it), &it.slot)) {
             provision.slot = free.clone();
         }
     }

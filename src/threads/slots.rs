@@ -19,13 +19,13 @@ pub fn letter(slot: &JsString) -> Option<u8> {
 
 /// What a slot is kept for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Occupant {
+pub enum SlotUse {
     Topic(Topic),
     /// The id of a provision that has no topic yet.
     Provision(JsString),
 }
 
-impl Occupant {
+impl SlotUse {
     pub(super) fn of(provision: &Provision) -> Self {
         provision
             .target
@@ -36,13 +36,13 @@ impl Occupant {
 
 impl Threads {
     /// The slots of current records, reservations and provisions.
-    pub(super) fn taken_slots(&self, now_ms: f64) -> impl Iterator<Item = (&JsString, Occupant)> {
+    pub(super) fn taken_slots(&self, now_ms: f64) -> impl Iterator<Item = (&JsString, SlotUse)> {
         let records = self.records.iter().filter(|record| record.status.is_current());
-        let records = records.filter_map(|it| Some((it.slot.as_ref()?, Occupant::Topic(it.topic()))));
+        let records = records.filter_map(|it| Some((it.slot.as_ref()?, SlotUse::Topic(it.topic()))));
         let reservations = self.reservations.iter().filter(move |it| it.holds_slot(now_ms));
-        let reservations = reservations.map(|it| (&it.slot, Occupant::Topic(it.target.topic())));
+        let reservations = reservations.map(|it| (&it.slot, SlotUse::Topic(it.target.topic())));
         let provisions = self.provisions.iter().filter(move |it| it.holds_slot(now_ms));
-        let provisions = provisions.filter_map(|it| Some((it.slot.as_ref()?, Occupant::of(it))));
+        let provisions = provisions.filter_map(|it| Some((it.slot.as_ref()?, SlotUse::of(it))));
         records.chain(reservations).chain(provisions)
     }
 

@@ -194,7 +194,7 @@ pub struct FollowerHint {
 pub(super) fn follower_hint(roster: &Json, topic: Topic) -> Option<FollowerHint> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Roster {
+    struct Followers {
         bus_followers: Vec<Lenient<Listed>>,
     }
     /// A follower, or its target. Either may have the slot and the name.
@@ -207,7 +207,7 @@ pub(super) fn follower_hint(roster: &Json, topic: Topic) -> Option<FollowerHint>
         slot: Lenient<JsString>,
         thread_name: Lenient<JsString>,
     }
-    json::from_value::<Roster>(roster).ok()?.bus_followers.into_iter().rev().find_map(|follower| {
+    json::from_value::<Followers>(roster).ok()?.bus_followers.into_iter().rev().find_map(|follower| {
         let follower = follower.0?;
         let target = follower.target.0?;
         (Topic::new(target.chat_id.0?, target.thread_id.0) == topic).then(|| FollowerHint {

@@ -19,7 +19,7 @@ const fn ghost(serial: u8) -> Id {
 }
 
 const fn dead_folder(serial: u8) -> Slot {
-    Slot::Folder(Name::Owner(ghost(serial)), ghost(serial))
+    Slot::Folder(Name::OwnerFile(ghost(serial)), ghost(serial))
 }
 
 const FOLDER_STARTS: [Start; 5] = [

@@ -84,7 +84,7 @@ impl Contender {
         self.thread.join().unwrap();
         // The process lives on, so its guards must be declared dead.
         for file in self.owner_files {
-            if let Some(FileName::Owner { token }) =
+            if let Some(FileName::OwnerFile { token }) =
                 FileName::parse(file.file_name().unwrap().to_str().unwrap())
             {
                 owner::forsake(token.into());
@@ -96,7 +96,7 @@ impl Contender {
 fn shape_in_model(slot: Slot) -> Option<Plant> {
     Some(match slot {
         Slot::Vacant => return None,
-        Slot::Folder(Name::Owner(_), _) => Plant::Folder,
+        Slot::Folder(Name::OwnerFile(_), _) => Plant::Folder,
         Slot::Folder(Name::Marker { .. }, _) => Plant::Marker,
         Slot::EmptyFolder => Plant::EmptyFolder,
         Slot::SingleFile(_) => Plant::SingleFile,

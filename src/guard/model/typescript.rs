@@ -48,7 +48,7 @@ fn is_abandoned(run: &mut Run, slot: SlotIndex) -> Step<bool> {
 fn clear_folder(run: &mut Run, slot: SlotIndex) -> Step<bool> {
     let Reply::Listed(Some(name)) = run.call(Call::List(slot))? else { return Ok(false) };
     let holder = match name {
-        Name::Owner(_) => written_pid(run, slot)?,
+        Name::OwnerFile(_) => written_pid(run, slot)?,
         Name::Marker { id, .. } => Some(id.maker),
     };
     Ok(is_dead(run, holder)? && run.claim(slot, name, false)? && run.ask(Call::MoveAway(slot))?)

@@ -19,7 +19,7 @@ pub struct Id {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Name {
-    Owner(Id),
+    OwnerFile(Id),
     Marker { id: Id, promises_lock: bool },
 }
 
@@ -242,7 +242,7 @@ impl World {
             (Call::Read(_, Some(wanted)), Slot::Folder(name, file)) if name == wanted => {
                 return Reply::Contents(file);
             }
-            (Call::Publish(_, id), Slot::Vacant | Slot::EmptyFolder) => Slot::Folder(Name::Owner(id), id),
+            (Call::Publish(_, id), Slot::Vacant | Slot::EmptyFolder) => Slot::Folder(Name::OwnerFile(id), id),
             (Call::IsStillEmpty(_), Slot::EmptyFolder) => return Reply::Yes,
             (Call::OpenToRename(_, wanted), Slot::Folder(name, _)) if name == wanted => return Reply::Yes,
             (Call::RenameOpenFile(_, marker), Slot::Folder(_, file)) => Slot::Folder(marker, file),
@@ -277,6 +277,6 @@ impl World {
     /// Whoever believes that it holds a guard has it in place, so no two can hold the same one.
     pub fn holders_have_their_guards(&self) -> bool {
         let mut held = self.processes.iter().flat_map(|process| &process.guards);
-        held.all(|(slot, id)| self.slots[usize::from(*slot)] == Slot::Folder(Name::Owner(*id), *id))
+        held.all(|(slot, id)| self.slots[usize::from(*slot)] == Slot::Folder(Name::OwnerFile(*id), *id))
     }
 }
