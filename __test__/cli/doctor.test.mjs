@@ -122,7 +122,7 @@ describe("after a kernel cutover", () => {
   test("a barrier that was cut short stays, and the step is to finish", () => {
     const box = createSandbox();
     store(box, { "telegram-kernel-cutover/state.lock": "", [STATE_GUARD]: "" });
-    expect(expectLeftAlone(box, "unfinished-cutover").nextStep).toContain("delete none");
+    expect(expectLeftAlone(box, "unfinished-cutover").nextStep).toContain(join(box.agent, STATE_GUARD));
   });
 
   test("a damaged state is left to pi-telegram's own lock", () => {

@@ -42,10 +42,16 @@ impl Problem {
             Fault::UnknownGuard => manual(format!(
                 "A newer pi-telegram may have put it there on purpose. If none uses this folder, delete it. {RECONNECT}"
             )),
-            Fault::UnfinishedCutover => {
-                manual("Run pi-telegram's cutover again, and delete none of its files.")
+            // The cutover takes up a run that stopped between two files. It replaces no file that is cut short
+            // or was deleted later.
+            Fault::UnfinishedCutover { barrier } => manual(format!(
+                "Quit every Pi, which can delete its topic, and run pi-telegram's cutover again. If that fails \
+                with no Pi running, delete this folder and {}, and run it once more before you start Pi.",
+                barrier.display()
+            )),
+            Fault::FutureHeartbeat { .. } => {
+                manual("Set the clock right, both here and where that process runs.")
             }
-            Fault::FutureHeartbeat { .. } => manual("Check the system clock."),
             Fault::RuinedByPowerCut(Kind::State) if self.is_past_cutover => {
                 manual("Run /telegram-connect in a Pi that has the addon.")
             }
@@ -56,9 +62,9 @@ impl Problem {
                 fix_and(format!("It puts that copy back. {RECONNECT}"))
             }
             Fault::Damaged(Kind::Owners) => fix_and(RECONNECT),
-            Fault::Damaged(_) => fix_and(format!("It sets the file aside. {FORGETS_TOPICS}")),
+            Fault::Damaged(_) => fix_and(format!("It sets the file aside. {FORGETS_TOPICS} {RECONNECT}")),
             Fault::Malformed(..) | Fault::PartlyReadThreads => {
-                manual("Correct the file, or put back a copy.")
+                manual(format!("Correct the file, or put back a copy. {RECONNECT}"))
             }
             Fault::CutOffProvision { is_in_thread_file: true, .. } => {
                 fix_and(format!("Then run /telegram-connect in that Pi. {MAY_LEAVE_A_TOPIC}"))
@@ -67,20 +73,21 @@ impl Problem {
                 "Run /telegram-connect in that Pi. If it is refused, remove the entry {id} from pendingProvisions \
                 in this file. {MAY_LEAVE_A_TOPIC}"
             )),
-            Fault::NewerFile { .. } => {
-                manual("Use that release of pi-telegram, unswapped, with this folder.")
-            }
-            Fault::WrongEncoding => manual(format!("Save it as UTF-8. {DO_NOT_CONNECT}")),
+            Fault::NewerFile { .. } => manual(
+                "Use that release of pi-telegram, unswapped, with this folder. The file is then in order, though \
+                this pi-telegram-native cannot read it and goes on reporting it.",
+            ),
+            Fault::WrongEncoding => manual(format!("Save it as UTF-8. {DO_NOT_CONNECT} {RECONNECT}")),
             Fault::LockedOut { user } => {
-                manual(format!("Give it back: as root, run chown -R {user} on this path."))
+                manual(format!("Give it back: as root, run chown -R {user} on this path. {RECONNECT}"))
             }
-            Fault::NotPrivate => {
-                manual(format!("Make it a regular file with mode 600 and no other name. {DO_NOT_CONNECT}"))
-            }
+            Fault::NotPrivate => manual(format!(
+                "Make it a regular file with mode 600 and no other name. {DO_NOT_CONNECT} {RECONNECT}"
+            )),
             Fault::Unreadable(error) if matches!(error.code(), Some("EACCES" | "EPERM")) => {
-                manual("Give the user who runs Pi access to it.")
+                manual(format!("Give the user who runs Pi access to it. {RECONNECT}"))
             }
-            Fault::Unreadable(_) => manual(format!("Move it out of the way. {FORGETS_TOPICS}")),
+            Fault::Unreadable(_) => manual(format!("Move it out of the way. {FORGETS_TOPICS} {RECONNECT}")),
         }
     }
 
@@ -88,7 +95,8 @@ impl Problem {
         let mend =
             if self.copy.is_some() { "Correct the file, or copy that over it" } else { "Correct the file" };
         manual(format!(
-            "{mend}. Failing that, /telegram-connect starts every profile afresh. {FORGETS_TOPICS}"
+            "{mend}. {RECONNECT} While the file is not mended, /telegram-connect starts every profile afresh. \
+            {FORGETS_TOPICS}"
         ))
     }
 }

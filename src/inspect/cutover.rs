@@ -33,7 +33,7 @@ impl Inspection {
         if !is_barrier(&barrier)
             || !["state.lock", "state.mode"].iter().all(|name| exists(&folder.join(name)))
         {
-            self.report(&folder, Fault::UnfinishedCutover);
+            self.report(&folder, Fault::UnfinishedCutover { barrier: barrier.clone() });
         }
         Some(barrier)
     }

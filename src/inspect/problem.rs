@@ -28,7 +28,9 @@ pub enum Fault {
     SuspectGuard,
     StuckGuard(Culprit),
     UnknownGuard,
-    UnfinishedCutover,
+    UnfinishedCutover {
+        barrier: PathBuf,
+    },
     Debris(Vec<PathBuf>),
     SilentLeader(Culprit),
     FutureHeartbeat {
@@ -65,7 +67,7 @@ impl Fault {
             Self::SuspectGuard => "suspect-guard",
             Self::StuckGuard(_) => "stuck-guard",
             Self::UnknownGuard => "unknown-guard",
-            Self::UnfinishedCutover => "unfinished-cutover",
+            Self::UnfinishedCutover { .. } => "unfinished-cutover",
             Self::Debris(_) => "debris",
             Self::SilentLeader(_) => "silent-leader",
             Self::FutureHeartbeat { .. } => "future-heartbeat",
@@ -92,7 +94,7 @@ impl Fault {
                 format!("Process {pid} has held this guard for so long that others time out waiting for it.")
             }
             Self::UnknownGuard => "This guard names no holder, and blocks everyone.".into(),
-            Self::UnfinishedCutover => "The kernel cutover is incomplete, so pi-telegram refuses its state.".into(),
+            Self::UnfinishedCutover { .. } => "The kernel cutover is incomplete, so pi-telegram refuses its state.".into(),
             Self::Debris(leftovers) => {
                 format!("Dead processes left temporary files named after this path ({} in all).", leftovers.len())
             }

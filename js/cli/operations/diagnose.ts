@@ -8,6 +8,8 @@ import { ADDON_FOLDER } from "../installs/layout.js";
 import { isUnsafeToRun } from "../installs/ownership.js";
 import { isWanted, standingAttempt } from "../installs/pending.js";
 import { recordOf } from "../installs/records.js";
+import { tracesIn } from "../installs/traces.js";
+import { ADVICE, REINSTALL } from "../report/advice.js";
 import type { Problem } from "../report/stored.js";
 import { tryLoading } from "../swap/payload.js";
 import { obstacleTo, previewSwap } from "./swap.js";
@@ -63,8 +65,8 @@ async function diagnoseSwapped(context: Context, install: Install): Promise<Diag
   const { result } = await previewSwap(context, install);
   if (result !== "already-swapped") return withSwapAsRemedy(context, install, "unloadable", message);
   // A swap would write the same files again, so the fault is in the place.
-  const nextStep = "Let binaries load from this folder. Its volume may be mounted noexec.";
-  return byHand(install, "unloadable", message, nextStep);
+  const allow = "Let binaries load from this folder. Its volume may be mounted noexec.";
+  return byHand(install, "unloadable", message, [allow, ...ADVICE.reload].join(" "));
 }
 
 /** Offers a swap, unless the last one failed and nothing has changed since. */
@@ -83,11 +85,22 @@ async function refusalOf(context: Context, install: Install): Promise<string | u
   return result === "refused" ? reason : undefined;
 }
 
+function diagnoseBroken(context: Context, install: Install): Diagnosis {
+  const lost = tracesIn(install.root).shimsWithoutOriginal.join(" and ");
+  // Pi neither deletes nor fetches a checkout of the user's.
+  const putBack =
+    install.keeper === "user"
+      ? `Put pi-telegram's own ${lost} back, as git restore does.`
+      : `To get pi-telegram afresh, ${REINSTALL}`;
+  const nextStep = `${putBack} Then run: ${context.command("swap", install.root)}`;
+  return byHand(install, "broken", MESSAGES.broken, nextStep);
+}
+
 export async function diagnose(context: Context, install: Install): Promise<Diagnosis | undefined> {
   const { wish } = recordOf(context, install);
   const condition = conditionOf(install, wish === "swap");
   if (condition === "swapped") return diagnoseSwapped(context, install);
-  if (condition === "broken") return byHand(install, condition, MESSAGES.broken, "Reinstall pi-telegram.");
+  if (condition === "broken") return diagnoseBroken(context, install);
   if (condition === "unreadable") {
     return byHand(install, condition, MESSAGES.unreadable, "Give your user the right to read this folder.");
   }

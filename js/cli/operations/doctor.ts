@@ -4,6 +4,7 @@ import { type Context, existingAgentFolders } from "../installs/context.js";
 import { findInstalls } from "../installs/find.js";
 import type { Install } from "../installs/install.js";
 import { isUnsafeToRun } from "../installs/ownership.js";
+import { REINSTALL } from "../report/advice.js";
 import { loadInspector } from "../report/inspector.js";
 import { reportInstall } from "../report/installs.js";
 import type { Inspector, Problem, Repair } from "../report/stored.js";
@@ -44,7 +45,7 @@ async function examineAgentFolders(context: Context, shouldFix: boolean): Promis
     inspector = await loadInspector(context);
   } catch (error) {
     const message = `State files were not checked. ${messageOf(error)}`;
-    const nextStep = "Install pi-telegram-native again.";
+    const nextStep = `If this is a clone, run npm run build in it. If Pi fetched it, ${REINSTALL}`;
     const problem = { kind: "addon", path: __dirname, message, nextStep, fixable: false };
     return { checked: [], repairs: [], problems: [problem] };
   }

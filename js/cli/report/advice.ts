@@ -4,6 +4,9 @@ const COST_OF_QUITTING =
   'Quitting Pi deletes its Telegram topic, unless "Thread cleanup" is off in the Settings that the bot shows ' +
   "(threads.automaticCleanup in telegram.json).";
 
+/** `pi install` alone finds the package in place, and leaves its files as they are. */
+export const REINSTALL = "run pi remove and then pi install, each with the source that pi list shows.";
+
 /** How a running Pi comes to use a change. Whatever would cost a topic says so. */
 export const ADVICE = {
   reload: [
@@ -20,6 +23,8 @@ export const ADVICE = {
   /** A process never unloads a binary. */
   restart: [
     "A running Pi keeps the addon that it has until its next start, and there is no hurry. /reload is not enough.",
+    'Type /reload only in a Pi that said "the addon did not load".',
+    NAMED_PROFILE,
     COST_OF_QUITTING,
   ],
 };
