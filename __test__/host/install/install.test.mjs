@@ -7,7 +7,7 @@ import { fromRoot } from "../../../scripts/build/project.mjs";
 import { createMachine } from "../pi/machine.mjs";
 import { eventually } from "../pi/pi-process.mjs";
 import { run, Sources } from "./sources.mjs";
-import { expectAfter, expectNotice, PIS } from "./support.mjs";
+import { expectAfter, expectNotice, packageManager, PIS } from "./support.mjs";
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "pi-")));
 const tarballs = join(scratch, "tarballs");
@@ -17,18 +17,6 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 const COMBINATIONS = Object.keys(PIS).flatMap((version) =>
   ["npm", "git", "kit"].flatMap((route) => ["tarballs", "clone"].map((ours) => [version, route, ours])),
 );
-
-/** Runs Pi's package commands, with npm and git sent to `sources` alone. */
-function packageManager(cli, machine, sources) {
-  const inherited = Object.entries(machine.env).filter(([name]) => !/^(npm_|PI_OFFLINE$)/i.test(name));
-  const env = {
-    ...Object.fromEntries(inherited),
-    npm_config_registry: sources.url,
-    npm_config_audit: "false",
-    npm_config_update_notifier: "false",
-  };
-  return (...args) => run(process.execPath, [cli, ...args], { env, cwd: machine.scratch });
-}
 
 test.for(COMBINATIONS)("Pi %s, host from %s, ours from %s", async ([version, route, ours]) => {
   const cli = PIS[version]();

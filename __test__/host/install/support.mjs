@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { expect } from "vitest";
 import { requireCheckout } from "../../../scripts/host/checkout.mjs";
 import { eventually, piIn } from "../pi/pi-process.mjs";
+import { run } from "./sources.mjs";
 
 /** The script that starts each Pi under test. */
 export const PIS = {
@@ -23,4 +24,16 @@ export async function expectAfter(pi, command, words) {
   const since = pi.notices.length;
   await pi.command(command);
   await expectNotice(pi, words, since);
+}
+
+/** Runs Pi's package commands, with npm and git sent to `sources` alone. */
+export function packageManager(cli, machine, sources) {
+  const inherited = Object.entries(machine.env).filter(([name]) => !/^(npm_|PI_OFFLINE$)/i.test(name));
+  const env = {
+    ...Object.fromEntries(inherited),
+    npm_config_registry: sources.url,
+    npm_config_audit: "false",
+    npm_config_update_notifier: "false",
+  };
+  return (...args) => run(process.execPath, [cli, ...args], { env, cwd: machine.scratch });
 }

@@ -1,76 +1,12 @@
 // Follows doctor's next steps, to the letter, with real Pi processes and the host's default settings.
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { fromRoot } from "../../../scripts/build/project.mjs";
+import { expect, test } from "vitest";
 import { deadPid, startScript } from "../../support/processes.mjs";
-import { createMachine } from "./machine.mjs";
 import { eventually } from "./pi-process.mjs";
-
-async function createUser({ isSwapped = true } = {}) {
-  const machine = await createMachine();
-  const { api } = machine;
-  const host = machine.installHost("host");
-  if (isSwapped) machine.run("swap", host);
-  const topics = new Map();
-  const path = (name) => join(machine.agent, "tmp", "telegram", name);
-  const options = { env: machine.env, cwd: machine.scratch, encoding: "utf8" };
-  const doctor = [fromRoot("dist", "cli.cjs"), "doctor", "--json"];
-  const problems = () => JSON.parse(spawnSync(process.execPath, doctor, options).stdout).problems;
-  onTestFinished(({ task }) => {
-    if (task.result.state === "fail") console.error(fs.readFileSync(path("logs.jsonl"), "utf8").slice(-6000));
-  });
-
-  async function connect(pi) {
-    topics.set(pi, await machine.connect(pi));
-    await machine.expectAnswer(pi, topics.get(pi));
-    return pi;
-  }
-
-  return {
-    machine,
-    host,
-    path,
-    connect,
-    start: (name, mode) => connect(machine.start(name, host, { mode })),
-
-    /** Waits for doctor to find a problem of this kind, and returns it. */
-    find: (kind) =>
-      eventually(() => {
-        const found = problems();
-        expect(found.map((problem) => problem.kind)).toContain(kind);
-        return found.find((problem) => problem.kind === kind);
-      }),
-
-    /** Pastes the command that a step holds into a shell, and returns what it printed. */
-    paste({ nextStep }) {
-      const [, command] = /(?:^Run|or with): (.*?)(?: \(|$)/.exec(nextStep);
-      const { stdout, stderr } = spawnSync("sh", ["-c", command], options);
-      expect(stdout + stderr).not.toMatch(/Not fixed|not found/);
-      return stdout;
-    },
-
-    async reconnectIfSilent({ nextStep }, leader) {
-      expect(nextStep).toContain(
-        "If the Pi that led does not answer afterwards, run /telegram-connect in it",
-      );
-      await machine.settle();
-      // A follower may have taken over, and then the bot answers in the other topics only.
-      if (!api.isPolled || api.pollers.at(-1) !== leader.name) await leader.command("/telegram-connect");
-    },
-
-    async expectNothingLost() {
-      await eventually(() => expect(api.isPolled).toBe(true));
-      await machine.settle();
-      expect(api.callsOf("deleteForumTopic")).toEqual([]);
-      for (const [pi, topic] of topics) await machine.expectAnswer(pi, topic);
-      expect([...api.topics]).toEqual([...topics.values()]);
-      expect(problems()).toEqual([]);
-    },
-  };
-}
+import { createUser } from "./user.mjs";
 
 function plantGuard(path, owner) {
   const staged = `${path}.planted`;
@@ -102,6 +38,24 @@ test("a stopped leader is resumed", async () => {
   const heartbeatMs = () => JSON.parse(fs.readFileSync(user.path("owners.json"))).default.heartbeatMs;
   await eventually(() => expect(Date.now() - heartbeatMs()).toBeGreaterThan(10_000));
   user.paste(await user.find("silent-leader"));
+  await user.expectNothingLost();
+});
+
+test("a stopped leader in another container is resumed from in there", async ({ skip }) => {
+  const unshare = "unshare --pid --fork --mount-proc --kill-child";
+  skip(spawnSync("sh", ["-c", `${unshare} true`]).status !== 0, "A PID namespace needs root on Linux");
+  const user = await createUser();
+  const runtime = join(user.machine.scratch, "in-container");
+  const pidFile = `${runtime}.pid`;
+  // The shell stays as process 1, which cannot be stopped from inside.
+  const script = `echo $$ > "${pidFile}"; exec ${unshare} sh -c '"$0" "$@"; exit' "${process.execPath}" "$@"`;
+  fs.writeFileSync(runtime, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  const leader = await user.connect(user.machine.start("alpha", user.host, { runtime }));
+  const namespace = `--pid=/proc/${Number(fs.readFileSync(pidFile, "utf8"))}/ns/pid_for_children`;
+  const runInThere = (command) => execFileSync("nsenter", [namespace, "sh", "-c", command]);
+
+  runInThere(`kill -STOP ${(await leader.probe()).pid}`);
+  runInThere(/in there run: (.*?) \(/.exec((await user.find("silent-leader")).nextStep)[1]);
   await user.expectNothingLost();
 });
 
@@ -199,30 +153,5 @@ test("a request for a topic that was cut off is withdrawn, and its owner gets a 
 
   user.paste(await user.find("cut-off-provision"));
   await user.connect(pi);
-  await user.expectNothingLost();
-});
-
-function undoByUpdate(host) {
-  fs.rmSync(join(host, "pi-telegram-native"), { recursive: true });
-  for (const name of ["locks", "threads"]) {
-    fs.renameSync(join(host, "lib", `${name}.unswapped.ts`), join(host, "lib", `${name}.ts`));
-  }
-}
-
-test.for([
-  ["install-reverted", undoByUpdate],
-  [
-    "install-damaged",
-    (host) => fs.globSync(join(host, "pi-telegram-native", "*.node")).forEach((it) => fs.rmSync(it)),
-  ],
-])("%s is swapped again, and /reload takes the addon up", async ([kind, spoil]) => {
-  const user = await createUser();
-  spoil(user.host);
-  const pi = await user.start("alpha", "");
-  expect((await pi.probe()).addon).toBeUndefined();
-
-  expect(user.paste(await user.find(kind))).toContain("/reload");
-  await pi.command("/reload-now");
-  expect((await pi.probe()).addon).toContain(user.host);
   await user.expectNothingLost();
 });

@@ -70,11 +70,11 @@ export async function createMachine(options = {}) {
       return host;
     },
 
-    start(name, host, { runtime, cli, mode = "require" } = {}) {
+    start(name, host, { runtime, cli, account, mode = "require" } = {}) {
       const cwd = join(scratch, `project-${name}`);
       mkdirSync(cwd, { recursive: true });
       const own = { ...env, MOCK_BOT_API: `${api.url}/${name}`, PI_TELEGRAM_NATIVE: mode };
-      started.push(new PiProcess({ name, host, cwd, runtime, cli, env: own }));
+      started.push(new PiProcess({ name, host, cwd, runtime, cli, account, env: own }));
       return started.at(-1);
     },
 

@@ -28,13 +28,14 @@ export class PiProcess {
   #lastId = 0;
 
   /** Without `host`, it loads the packages that its settings name. */
-  constructor({ name, host, cwd, env, runtime = process.execPath, cli = piIn(requireCheckout()) }) {
+  constructor({ name, host, cwd, env, account, runtime = process.execPath, cli = piIn(requireCheckout()) }) {
     this.name = name;
     const options = ["--mode", "rpc", "--offline", "--provider", name, "--model", "echo"];
     const extensions = [...(host ? ["-e", host] : []), "-e", beside("probe-extension.mjs")];
     this.#parent = spawn(process.execPath, [beside("parent.mjs"), runtime, cli, ...options, ...extensions], {
       cwd,
       env,
+      ...account,
       stdio: ["pipe", "pipe", "pipe", "ipc"],
     });
     this.#exited = once(this.#parent, "close");
