@@ -137,6 +137,14 @@ describe("in the background the copy catches up with", () => {
   });
 });
 
+test("a state with a malformed lease does not replace the copy", () => {
+  const { path, copies } = host();
+  set(path, "workspace", { topic: 41 });
+  writeUnswapped(path, { transport: { pid: "4242" }, workspace: { topic: 41 } });
+  set(path, "workspace", { topic: 42 });
+  expect(JSON.parse(copyIn(copies)).profiles.default).toEqual({ workspace: { topic: 41 } });
+});
+
 test("a write on top of a peer's newer data does not fall back on the older copy", () => {
   const { path } = host();
   set(path, "workspace", "ours");

@@ -118,10 +118,15 @@ impl Document for Result<Envelope> {
     }
 
     fn users_data(&self) -> Option<UsersData> {
-        Some(UsersData::of(self.as_ref().ok()?.profiles().filter_map(|(name, profile)| {
+        let mut parts = Vec::new();
+        for (name, profile) in self.as_ref().ok()?.profiles() {
             let workspace = profile.get(Section::Workspace).map(|text| text.digest());
-            let journal = profile.journal_path();
-            (workspace.is_some() || journal.is_some()).then_some((name, workspace, journal))
-        })))
+            // A malformed lease makes the whole state count as damaged, so it must not reach the copy.
+            let journal = profile.lease().ok()?.journal_path;
+            if workspace.is_some() || journal.is_some() {
+                parts.push((name, workspace, journal));
+            }
+        }
+        Some(UsersData::of(parts))
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::error::{Error, Result};
 use crate::json::{self, Fragment, JsString, Json};
-use crate::lease_entry::{Released, StoredLease};
+use crate::lease_entry::StoredLease;
 
 #[napi(string_enum = "lowercase")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -53,16 +53,8 @@ impl Profile {
         self.0.iter().find(|(known, _)| *known == section).map(|(_, text)| text)
     }
 
-    fn transport(&self) -> Json {
-        self.get(Section::Transport).map(|text| text.parse()).into()
-    }
-
     pub fn lease(&self) -> Result<StoredLease> {
-        StoredLease::parse_strictly(&self.transport())
-    }
-
-    pub(super) fn journal_path(&self) -> Option<JsString> {
-        Released::journal_path_in(&self.transport())
+        StoredLease::parse_strictly(&self.get(Section::Transport).map(|text| text.parse()).into())
     }
 
     pub(super) fn set(&mut self, section: Section, value: Option<Arc<Fragment>>) {
