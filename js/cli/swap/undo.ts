@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { namesIn } from "../installs/files.js";
 import { ADDON_FOLDER, originalOf } from "../installs/layout.js";
 import { findImporter, type Traces, tracesIn } from "../installs/traces.js";
+import { REINSTALL } from "../report/advice.js";
 import { discard } from "./work-folder.js";
 
 /** The traces of a swap, after a check that they can be undone. */
@@ -11,7 +12,8 @@ export function undoableTracesIn(root: string): Traces {
   const traces = tracesIn(root);
   const [orphan] = traces.shimsWithoutOriginal;
   if (orphan !== undefined) {
-    throw new Error(`${originalOf(orphan)}, the original of ${orphan}, is missing. Reinstall pi-telegram.`);
+    const missing = `${originalOf(orphan)}, the original of ${orphan}, is missing.`;
+    throw new Error(`${missing} Reinstall pi-telegram. If Pi fetched it, ${REINSTALL}`);
   }
   const found = findImporter(root, traces);
   if (found) {
