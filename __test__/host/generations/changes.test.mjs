@@ -12,7 +12,7 @@ const addMember = (text) => text + (text.startsWith("{") ? 'host: "h", ' : '"hos
 const REFUSED = [
   [
     "a lease member",
-    /\{ pid, (?=cwd: ctx)|"busSecret",(?=\s+"journalPath",\s+\];)/g,
+    /\{ pid, (?=cwd: ctx)|"busSecret",(?=\s+"journalPath",?\s*\];)/g,
     addMember,
     /acquire .*host/,
   ],
