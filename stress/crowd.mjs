@@ -125,8 +125,9 @@ export async function runCrowd(agent, { kills, increments, seed, typescript, vol
  * @param {string} counterPath
  */
 async function tidy(agent, folder, counterPath) {
+  // This includes the files in a guard's folder, since a blank one is judged by its own age.
   const left = readdirSync(agent, { recursive: true, encoding: "utf8" }).filter((name) =>
-    /\.tmp$|\.(staged|released|stale)\.[\w.-]+$/.test(name),
+    /\.tmp$|\.(staged|released|stale)\./.test(name),
   );
   const earlier = new Date(Date.now() - 3_660_000);
   for (const name of left) utimesSync(join(agent, name), earlier, earlier);
