@@ -8,6 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
+import { removeFolder } from "../../support/scratch.mjs";
 import { hostFiles, writeTree } from "./host.mjs";
 
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
@@ -44,7 +45,7 @@ export const canBeRefusedWrites =
 
 export function createSandbox() {
   const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "José's home ")));
-  onTestFinished(() => fs.rmSync(home, { recursive: true, force: true }));
+  onTestFinished(() => removeFolder(home));
   fs.chmodSync(home, 0o755);
   const agent = join(home, ".pi", "agent");
   fs.mkdirSync(agent, { recursive: true });
