@@ -1,4 +1,5 @@
 // What is valid, and how it is written back, must be what `JSON.parse` and `JSON.stringify` say.
+import { isUtf8 } from "node:buffer";
 import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { createTelegramTopicTargetStore } from "pi-telegram-native/threads";
@@ -99,7 +100,11 @@ async function fuzz(file, check) {
     writeFileSync(file.path(folder), bytes, { mode: 0o600 });
     const parsed = parse(bytes);
     seen[parsed.error ? "invalid" : "valid"]++;
-    await check({ ...parsed, bytes, folder, written: () => readFileSync(file.path(folder)) });
+    const written = () => readFileSync(file.path(folder));
+    if (parsed.error || isUtf8(bytes)) return void (await check({ ...parsed, bytes, folder, written }));
+    // JavaScript would change the letters of such JSON, so the addon refuses it.
+    await expect(file.write(folder, "new")).rejects.toThrow("not valid UTF-8");
+    expect(written().equals(bytes)).toBe(true);
   });
   await fc.assert(property, runs);
   expect(Math.min(seen.valid, seen.invalid)).toBeGreaterThan(runs.numRuns / 10);

@@ -99,5 +99,5 @@ test("with a truncated binary Pi starts on the original, and says so once", asyn
   await pi.command("/reload-now");
   await machine.expectAnswer(pi, topic);
   expect((await pi.probe()).addon).toBeUndefined();
-  expect(pi.stderr.match(/the original TypeScript is used/g)).toHaveLength(1);
+  expect(pi.stderr.match(/the original is used/g)).toHaveLength(1);
 });
