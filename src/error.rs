@@ -24,7 +24,7 @@ pub enum Error {
     #[error("JSON has more than {limit} values{}", in_file(path))]
     TooManyValues { limit: usize, path: Option<PathBuf> },
 
-    /// JSON that does not fit the type that it was read as. `member` is the way to it, such as `threads.target`.
+    /// JSON that does not fit the type that it was read as. `member` is the way to it, such as `threads[0].target`.
     #[error("JSON has the wrong shape ({}{problem}){}", in_member(member), in_file(path))]
     Shape { member: String, problem: String, path: Option<PathBuf> },
 
@@ -156,6 +156,10 @@ impl Error {
             *path = Some(file.to_owned());
         }
         self
+    }
+
+    pub fn shape(member: &str, problem: impl ToString) -> Self {
+        Self::Shape { member: member.to_owned(), problem: problem.to_string(), path: None }
     }
 
     pub fn invalid_state(message: impl Into<String>) -> Self {

@@ -4,7 +4,7 @@ use napi_derive::napi;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::{Error, Result};
-use crate::json::{self, JsString, Json, Lenient, is_safe_integer};
+use crate::json::{self, JsString, Lenient, Value, is_safe_integer};
 
 /// Names one term of leadership.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -15,6 +15,7 @@ pub enum Epoch {
 }
 
 /// Says who leads. It can take no new member: from 0.52, pi-telegram takes one for damage and resets the state.
+#[serde_with::apply(Lenient => #[serde(skip_serializing_if = "Option::is_none")])]
 #[napi(object, object_from_js = false)]
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,7 +29,7 @@ pub struct Entry {
     pub runtime_generation: Lenient<f64>,
     pub bus_socket_path: Lenient<JsString>,
     pub bus_secret: Lenient<JsString>,
-    #[serde(default, deserialize_with = "non_empty")]
+    #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
     pub journal_path: Option<JsString>,
 }
 
@@ -42,7 +43,7 @@ pub struct Released {
 
 impl Released {
     /// The journal that a stored lease names, whether or not it has a leader.
-    pub fn journal_path_in(value: &Json) -> Option<JsString> {
+    pub fn journal_path_in(value: &Value) -> Option<JsString> {
         json::from_value::<Self>(value).ok()?.journal_path
     }
 }
@@ -60,12 +61,12 @@ pub struct StoredLease {
 
 impl StoredLease {
     /// Reads as much as it can, as owners.json is read.
-    pub fn parse(value: &Json) -> Self {
+    pub fn parse(value: &Value) -> Self {
         Self { entry: Entry::parse(value), journal_path: Released::journal_path_in(value) }
     }
 
     /// Reads a `transport` section, in which every member must be known and valid.
-    pub fn parse_strictly(value: &Json) -> Result<Self> {
+    pub fn parse_strictly(value: &Value) -> Result<Self> {
         let stored = Self::parse(value);
         // Parsing drops each member that is unknown or has the wrong type.
         let members_kept = match &stored.entry {
@@ -73,20 +74,20 @@ impl StoredLease {
             Some(_) => None,
             None => stored.journal_path.as_ref().map(|_| 1),
         };
-        if value.is_undefined() || members_kept.is_some_and(|kept| Some(kept) == count_members(value)) {
+        if members_kept.is_some_and(|kept| Some(kept) == count_members(value)) {
             return Ok(stored);
         }
         Err(Error::invalid_state("Telegram state transport is malformed."))
     }
 }
 
-fn count_members(value: &Json) -> Option<usize> {
-    Some(value.as_object()?.defined().count())
+fn count_members(value: &Value) -> Option<usize> {
+    Some(value.as_object()?.len())
 }
 
 impl Entry {
     /// Without a numeric `pid` there is no entry.
-    pub fn parse(value: &Json) -> Option<Self> {
+    pub fn parse(value: &Value) -> Option<Self> {
         json::from_value(value).ok()
     }
 

@@ -23,7 +23,7 @@ pub struct OwnerLockRecord {
     pub token: JsString,
     pub owner_pid: f64,
     pub owner_birth_identity: JsString,
-    #[serde(default, deserialize_with = "refusing_null")]
+    #[serde(default, deserialize_with = "refusing_null", skip_serializing_if = "Option::is_none")]
     pub transaction_id: Option<JsString>,
 }
 
@@ -60,6 +60,6 @@ impl OwnerLockRecord {
 
     /// What cannot be judged counts as alive.
     pub fn holder_is_alive(&self) -> bool {
-        sys::liveness_by_birth(self.owner_pid, Some(&self.owner_birth_identity.to_lossy())) != Liveness::Dead
+        sys::liveness_by_birth(self.owner_pid, Some(&self.owner_birth_identity)) != Liveness::Dead
     }
 }

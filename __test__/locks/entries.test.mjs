@@ -40,9 +40,9 @@ describe("parseTelegramLockEntry", () => {
     expect(locks.parseTelegramLockEntry(entry)).toStrictEqual(BARE);
   });
 
-  test("keeps a number that overflowed in the file", () => {
-    const parsed = locks.parseTelegramLockEntry(JSON.parse('{"pid":1e999,"heartbeatMs":-1e999}'));
-    expect(parsed).toStrictEqual({ ...BARE, pid: Infinity, heartbeatMs: -Infinity });
+  test("drops a number that overflowed in the file, as a write of that file would", () => {
+    const parsed = locks.parseTelegramLockEntry(JSON.parse('{"pid":4,"heartbeatMs":-1e999}'));
+    expect(parsed).toStrictEqual({ ...BARE, pid: 4 });
   });
 
   test.each([[undefined], [null], [4], ["x"], [[]], [{}], [{ pid: "4" }], [{ journalPath: "/j" }]])(

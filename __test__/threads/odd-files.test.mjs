@@ -115,16 +115,16 @@ test.for([
   ["missing field `version`", edited((file) => ({ ...file, version: undefined }))],
   ["expected an object", edited((file) => file.threads)],
   ["threads: expected a sequence", edited((file) => ({ ...file, threads: { ...file.threads } }))],
-  ["threads.status: expected one of active,", fixture("unknown-status.json")],
-  ["threads.target.threadId: expected a number", withThread({ target: { chatId: 5005, threadId: "41" } })],
-  ["threads.target.threadId: expected a whole number", withThread({ target: target(41.5) })],
+  ["threads[1].status: expected one of `active`,", fixture("unknown-status.json")],
+  ["threads[0].target.threadId: expected a number", withThread({ target: { chatId: 5005, threadId: "41" } })],
+  ["threads[0].target.threadId: expected a whole number", withThread({ target: target(41.5) })],
   [
-    "threads.createdAtMs: expected a finite number",
+    "threads[0].createdAtMs: expected a number",
     Buffer.from(String(withThread({ createdAtMs: "T" })).replace('"T"', "1e999")),
   ],
-  ["threads.threadName: expected a string", withThread({ threadName: 7 })],
+  ["threads[0].threadName: expected a string", withThread({ threadName: 7 })],
   ["threads: missing field `owner`", withThread({ owner: undefined, profileKey: undefined })],
-  ["reservations: missing field `target`", edited((file) => ({ ...file, reservations: [{ slot: "C" }] }))],
+  ["reservations[0]: missing field `target`", edited((file) => ({ ...file, reservations: [{ slot: "C" }] }))],
 ])("a value of the wrong type is an error, and the file stays: %s", async ([cause, bytes]) => {
   const file = threadFile("clean.json");
   const knewItBefore = await file.loaded();
@@ -275,7 +275,11 @@ describe("the recovery file", () => {
 
   test.for([
     ["cannot be read", ({ path }) => (fs.rmSync(path), fs.mkdirSync(path)), "EISDIR"],
-    ["is nested too deep", (it) => it.write("[".repeat(200) + "]".repeat(200)), "provision-recovery.json"],
+    [
+      "is nested too deep",
+      (it) => it.write(`{"p":${"[".repeat(200)}${"]".repeat(200)}}`),
+      "provision-recovery.json",
+    ],
   ])("is an error if it %s, but only while an attempt has no topic", async ([, spoil, message]) => {
     const file = await withPendingAttempt("{}");
     const store = await file.loaded();

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use napi::bindgen_prelude::{FromNapiValue, Object as JsObject, ToNapiValue, TypeName, Unknown, Utf16String};
+use napi::bindgen_prelude::{FromNapiValue, Object, ToNapiValue, TypeName, Unknown, Utf16String};
 use napi::{Env, JsValue, Status, ValueType, sys};
 
-use crate::json::{JsString, Json, Lenient, Object};
+use crate::json::{JsString, Lenient, Value};
 use crate::lease_entry::Epoch;
 
 /// Throws what Node throws for an argument of the wrong type.
@@ -49,16 +49,17 @@ macro_rules! to_javascript {
 
 from_javascript!(JsString, |env, value| {
     let text = String::from_unknown(value).map_err(|_| type_error(env, "Expected a string."))?;
-    // V8's UTF-8 has U+FFFD in place of a lone surrogate; only then is the slower UTF-16 needed.
-    if text.is_ascii() || !text.contains(char::REPLACEMENT_CHARACTER) {
+    // V8's UTF-8 has U+FFFD in place of a lone surrogate, so then the slower UTF-16 is needed.
+    if text.is_ascii() || !(text.contains(char::REPLACEMENT_CHARACTER) || JsString::may_have_stand_ins(&text))
+    {
         return Ok(text.into());
     }
     Ok(JsString::from_utf16(&Utf16String::from_unknown(value)?))
 });
 
-to_javascript!(JsString, |env, text| match text.as_str() {
-    Some(text) => text.into_unknown(env),
-    None => Utf16String::from(text.to_utf16()).into_unknown(env),
+to_javascript!(JsString, |env, text| match JsString::may_have_stand_ins(&text) {
+    false => (&*text).into_unknown(env),
+    true => Utf16String::from(text.to_utf16()).into_unknown(env),
 });
 
 impl TypeName for FilePath {
@@ -106,15 +107,14 @@ to_javascript!(Epoch, |env, epoch| match epoch {
 
 /// Whatever a caller passed, for serde to judge: a primitive, or an object's own primitive members.
 /// Anything else arrives as `null`, so that neither a cycle nor a huge value is ever walked.
-pub struct Shallow(pub Json);
+pub struct Shallow(pub Value);
 
-fn primitive(value: Unknown) -> napi::Result<Json> {
+fn primitive(value: Unknown) -> napi::Result<Value> {
     Ok(match value.get_type()? {
-        ValueType::Undefined => Json::Undefined,
         ValueType::Boolean => bool::from_unknown(value)?.into(),
         ValueType::Number => f64::from_unknown(value)?.into(),
-        ValueType::String => JsString::from_unknown(value)?.into(),
-        _ => Json::Null,
+        ValueType::String => (*JsString::from_unknown(value)?).into(),
+        _ => Value::Null,
     })
 }
 
@@ -122,13 +122,7 @@ from_javascript!(Shallow, |_env, value| {
     if value.get_type()? != ValueType::Object || value.is_array()? {
         return primitive(value).map(Self);
     }
-    let object = JsObject::from_unknown(value)?;
-    let member = |key: String| {
-        let value = object.get::<Unknown>(&key)?.map_or(Ok(Json::Undefined), primitive)?;
-        Ok((key.into(), value))
-    };
-    Ok(Self(
-        Object::from_fields(JsObject::keys(&object)?.into_iter().map(member).collect::<napi::Result<_>>()?)
-            .into(),
-    ))
+    let object = Object::from_unknown(value)?;
+    let member = |key: &String| Ok((key.clone(), object.get(key)?.map_or(Ok(Value::Null), primitive)?));
+    Object::keys(&object)?.iter().map(member).collect::<napi::Result<_>>().map(Self)
 });

@@ -28,7 +28,7 @@ fn require_record(text: &str) -> Result<OwnerLockRecord> {
 
 #[napi(catch_unwind)]
 pub fn parse_owner_lock(text: json::JsString) -> Option<OwnerLockRecord> {
-    OwnerLockRecord::parse(&text.to_lossy())
+    OwnerLockRecord::parse(&text.to_string())
 }
 
 #[napi(catch_unwind)]

@@ -59,9 +59,9 @@ pub fn require_section<'env>(
     section: Shallow,
 ) -> napi::Result<()> {
     run(env, create_error, |_| {
-        state::require_profile_name(profile.0.as_string())?;
-        let invalid = |_| Error::invalid_state("Telegram runtime state section is invalid.");
-        json::from_value::<Section>(&section.0).map(drop).map_err(invalid)
+        state::require_profile_name(profile.0.as_str().map(JsString::from).as_ref())?;
+        let invalid = || Error::invalid_state("Telegram runtime state section is invalid.");
+        section.0.as_str().and_then(Section::named).map(drop).ok_or_else(invalid)
     })
 }
 
@@ -78,7 +78,7 @@ pub fn read_state<'env>(
         snapshot
             .contents
             .as_ref()
-            .map_or_else(|| Envelope::default().to_text(), |file| Ok(file.text().into()))
+            .map_or_else(|| json::to_file_text(&Envelope::default()), |file| Ok(file.text().into()))
     })
 }
 
@@ -96,11 +96,7 @@ pub fn mutate_section<'env>(
     run(env, create_error, |call| {
         let reduce = |sections: &Profile| {
             let next = call.invoke(&reduce, texts_of(sections))?;
-            Ok((
-                next.map(|text| Fragment::from_stringified(&text, SECTION_DEPTH).map(Into::into))
-                    .transpose()?,
-                (),
-            ))
+            Ok((next.map(|text| Fragment::from_stringified(&text, SECTION_DEPTH)).transpose()?, ()))
         };
         publication
             .lend(call, |publication| StateFile::new(&path.0).mutate(&profile, section, publication, reduce))

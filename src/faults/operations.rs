@@ -185,7 +185,7 @@ fn recover(path: &Path) -> Result<()> {
 }
 
 fn mutate(path: &Path) -> Result<()> {
-    let value = Fragment::from_value(&"new".into(), SECTION_DEPTH)?.into();
+    let value = Fragment::from_value(&"new", SECTION_DEPTH)?;
     let state = StateFile::new(path);
     guarded(path, || state.mutate(&"default".into(), Section::Workspace, UNFENCED, |_| Ok((Some(value), ()))))
 }

@@ -108,7 +108,7 @@ impl Occupant {
                 (Claim::Reclaimer { pid, id: id.to_owned() }, verdict)
             }
             (Some(_), _) if contents.is_blank() => (Claim::Blank, judge_blank(&contents.stamp)),
-            (Some(FileName::OwnerFile { token }), Ok(owner)) if owner.token != *token => {
+            (Some(FileName::OwnerFile { token }), Ok(owner)) if *owner.token != *token => {
                 return Ok(Some(self));
             }
             (_, Ok(owner)) => {

@@ -111,12 +111,12 @@ fn flaw_in_stamp(path: &Path, stamp: &Stamp) -> Option<Flaw> {
 
 fn is_valid(owner: &OwnerFile, name: Option<FileName>) -> bool {
     let fits_its_name = name.is_none_or(|name| match name {
-        FileName::OwnerFile { token } => owner.token == *token,
+        FileName::OwnerFile { token } => *owner.token == *token,
         FileName::Marker { pid, .. } => !pid.starts_with('0') && pid.parse::<i32>().is_ok(),
     });
     fits_its_name
         && sys::to_pid(owner.holder.pid).is_some()
         && is_safe_integer(owner.acquired_at_ms)
         && owner.acquired_at_ms >= 0.0
-        && is_token(&owner.token.to_lossy())
+        && is_token(&owner.token)
 }

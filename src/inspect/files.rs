@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::file::last_good::{self, Kept};
 use crate::file::{Contents, Document, Snapshot, parent, resolve_link};
 use crate::guard;
-use crate::json::{self, Json, Lenient};
+use crate::json::{self, Lenient};
 use crate::lease::owners::Owners;
 use crate::lease_entry::Entry;
 use crate::state::{self, Envelope};
@@ -36,9 +36,10 @@ impl Checked for Owners {
     const KIND: Kind = Kind::Owners;
 
     fn check(&self) -> Result<()> {
-        let has_pid = |stored: &&Json| stored.as_object().is_some_and(|it| !it.get("pid").is_undefined());
-        let mut entries = self.entries()?.iter().map(|(_, stored)| stored).filter(has_pid);
-        entries.try_for_each(|stored| json::from_value::<Entry>(stored).map(drop))
+        let entries = self.entries()?.values().flat_map(|stored| stored.parse());
+        entries
+            .filter(|it| it.get("pid").is_some())
+            .try_for_each(|it| json::from_value::<Entry>(&it).map(drop))
     }
 }
 
@@ -137,7 +138,10 @@ pub struct Head {
 
 impl Head {
     pub fn of(contents: &Contents) -> Result<Self> {
-        Ok(json::from_value(&Json::parse_outline(&contents.text(), 1)?).unwrap_or_default())
+        match json::from_text(&contents.text()) {
+            Err(Error::Shape { .. }) => Ok(Self::default()),
+            head => head,
+        }
     }
 }
 

@@ -13,9 +13,8 @@ use super::{Inspection, text_of};
 use crate::error::{Error, Result};
 use crate::file::{self, Access, CachedFile, Contents, calls, damaged, parent, resolve_link};
 use crate::guard::{GuardHost, GuardOptions, with_guard};
-use crate::json::{self, JsString, Json, MAX_BYTES, Object};
+use crate::json::{self, JsString, MAX_BYTES, Value};
 use crate::lease::owners::Owners;
-use crate::lease_entry::Entry;
 use crate::state::{self, Envelope};
 use crate::sys;
 use crate::threads::entries::Provision;
@@ -81,7 +80,9 @@ impl Inspection {
                 guarded(&kind.guards(path)?, &|| match kind {
                     Kind::Owners => replace::<Owners>(path, Some("{}\n".into())),
                     Kind::Threads => replace::<ThreadFile>(path, None),
-                    Kind::State => replace::<Result<Envelope>>(path, Some(Envelope::default().to_text()?)),
+                    Kind::State => {
+                        replace::<Result<Envelope>>(path, Some(json::to_file_text(&Envelope::default())?))
+                    }
                 })
             }
             Fault::CutOffProvision { id, .. } => {
@@ -94,25 +95,23 @@ impl Inspection {
     fn leader_of(&self, thread_file: &Path) -> Option<Leader> {
         let owners = parent(thread_file).join(OWNERS);
         let profile = profile_of(thread_file.file_name()?.to_str()?)?;
-        let entry = Entry::parse(Look::<Owners>::at(&owners).document()?.entries().ok()?.get(profile))?;
+        let entry = Look::<Owners>::at(&owners).document()?.lease(&profile.into()).ok()?.entry?;
         Some(Leader::new(entry, &owners, self.stale_heartbeat_ms))
     }
 
     /// Removes a provision from a thread file. A later release may have written that, so it is edited as
     /// plain JSON and keeps all else.
     fn withdraw(&self, path: &Path, id: &JsString) -> Outcome {
-        const LIST: &str = "pendingProvisions";
         let Some(snapshot) = Look::<ThreadFile>::at(path).snapshot else { return Ok(None) };
         let (threads, leader) = (Threads::of_file(path, &snapshot), self.leader_of(path));
         let is_this = |fault| matches!(&fault, Fault::CutOffProvision { id: found, .. } if found == id);
         let is_still_cut_off = threads.faults(leader.as_ref()).any(is_this);
         let Some(old) = snapshot.contents.as_ref().filter(|_| is_still_cut_off) else { return Ok(None) };
 
-        let mut members: Object = json::from_text(&old.text())?;
-        let is_another = |item: &Json| !json::from_value(item).is_ok_and(|it: Provision| it.id == *id);
-        let others: Json =
-            json::from_value::<Vec<Json>>(members.get(LIST))?.into_iter().filter(is_another).collect();
-        members.set(LIST, others);
+        let mut members = json::parse(&old.text())?;
+        if let Some(Value::Array(provisions)) = members.get_mut("pendingProvisions") {
+            provisions.retain(|item| !json::from_value(item).is_ok_and(|it: Provision| it.id == *id));
+        }
         write::<ThreadFile>(path, json::to_file_text(&members)?, old)?;
         Ok(Some("Withdrew the request for a topic that was cut off.".to_owned()))
     }

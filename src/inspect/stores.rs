@@ -13,7 +13,7 @@ use super::{Inspection, real_path, text_of};
 use crate::error::Result;
 use crate::file::last_good::{self, Kept};
 use crate::file::{self, Access, debris, resolve_link};
-use crate::json::{Json, MAX_BYTES};
+use crate::json::{MAX_BYTES, Value};
 use crate::lease::owners::Owners;
 use crate::lease_entry::Entry;
 use crate::state::{self, Envelope, Section};
@@ -94,7 +94,8 @@ impl Inspection {
         let owners = self.examine::<Owners>(&path);
         for (name, stored) in owners.document().into_iter().flat_map(Owners::entries).flat_map(|it| it.iter())
         {
-            profiles.entry(name.to_string()).or_default().leader = self.judge_leader(&path, stored);
+            profiles.entry(name.to_string()).or_default().leader =
+                self.judge_leader(&path, &stored.parse().unwrap_or_default());
         }
         for (path, name) in files.iter().filter_map(|file| Some((folder.join(file), profile_of(file)?))) {
             let profile = profiles.entry(name.to_owned()).or_default();
@@ -109,7 +110,7 @@ impl Inspection {
         let state = self.examine::<Result<Envelope>>(path);
         let mut profiles = Profiles::new();
         for (name, sections) in state.document().into_iter().flatten().flat_map(Envelope::profiles) {
-            let section = |name| Json::from(sections.get(name).map(|text| text.parse()));
+            let section = |name| sections.get(name).and_then(|text| text.parse().ok()).unwrap_or_default();
             let leader = self.judge_leader(path, &section(Section::Transport));
             let threads =
                 self.read_threads(path, &Threads::of_section(&section(Section::Workspace)), &leader);
@@ -123,7 +124,7 @@ impl Inspection {
         threads.to_reports(&self.running)
     }
 
-    fn judge_leader(&mut self, path: &Path, stored: &Json) -> Option<Leader> {
+    fn judge_leader(&mut self, path: &Path, stored: &Value) -> Option<Leader> {
         let leader = Leader::new(Entry::parse(stored)?, path, self.stale_heartbeat_ms);
         if let Some(fault) = leader.fault() {
             self.report(path, fault);

@@ -9,7 +9,7 @@ use super::leader::{Leader, is_instance_alive};
 use super::problem::Fault;
 use super::report::ThreadReport;
 use crate::file::Snapshot;
-use crate::json::{self, JsString, Json, Lenient};
+use crate::json::{self, JsString, Lenient, Value};
 use crate::running;
 use crate::threads::entries::{Provision, ProvisionStatus, Target};
 use crate::threads::record::Record;
@@ -44,14 +44,14 @@ struct Workspaces {
 
 impl Threads {
     /// As much as can be read, since a later release may have written it.
-    pub fn of_section(section: &Json) -> Self {
+    pub fn of_section(section: &Value) -> Self {
         let workspaces = json::from_value(section).map_or(vec![], |it: Workspaces| it.workspace_bindings);
         let workspaces = workspaces.into_iter().filter_map(|thread| thread.0).collect();
         Self { table: skim(section).into(), workspaces, is_lossy: false, is_in_thread_file: false }
     }
 
     pub fn of_file(path: &Path, file: &Snapshot<ThreadFile>) -> Self {
-        let root = file.contents.as_ref().and_then(|contents| Json::parse(&contents.text()).ok());
+        let root = file.contents.as_ref().and_then(|contents| json::parse(&contents.text()).ok());
         let mut threads = Self { is_in_thread_file: true, ..Self::of_section(&root.unwrap_or_default()) };
         if let Ok(content) = file.document.content() {
             (threads.table, threads.is_lossy) = (content.threads.clone(), content.is_lossy);
@@ -75,7 +75,11 @@ impl Threads {
         let describe = |record: &Record| ThreadReport {
             slot: text(&record.slot),
             name: text(&record.thread_name).filter(|name| !name.is_empty()),
-            status: json::to_value(&record.status).unwrap_or_default().to_text().to_string(),
+            status: json::to_value(&record.status)
+                .unwrap_or_default()
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
             chat_id: record.target.chat_id,
             thread_id: record.target.thread_id,
             owner: record.key.to_string(),

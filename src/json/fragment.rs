@@ -1,72 +1,82 @@
-use std::sync::OnceLock;
+//! A part of a file that stays text.
 
-use super::parse::{Builder, check_limits};
-use super::{Json, MAX_DEPTH, to_pretty};
-use crate::error::Result;
+use std::sync::{Arc, OnceLock};
 
-/// Valid JSON text at a known depth of a document. Rewriting the document splices it back in, so
-/// a change to one section does not pay for parsing and printing the others.
+use serde::{Serialize, Serializer, ser};
+use serde_json::value::RawValue;
+
+use super::tokens::check_limits;
+use super::write::to_pretty;
+use super::{Members, Value, outline, parse};
+use crate::error::{Error, Result};
+
+/// Valid JSON at a known depth of its file. Rewriting the file splices it back in, so a change to one
+/// section does not pay for parsing and printing the others.
 #[derive(Debug)]
 pub struct Fragment {
-    source: String,
+    source: Box<RawValue>,
     depth: usize,
     /// How `JSON.stringify` would spell it; `None` when `source` is spelled so already.
-    respelled: OnceLock<Result<Option<String>>>,
+    respelled: OnceLock<Result<Option<Box<RawValue>>>>,
     digest: OnceLock<u128>,
 }
 
+fn to_raw(text: String) -> Result<Box<RawValue>> {
+    RawValue::from_string(text).map_err(|error| Error::Argument(error.to_string()))
+}
+
 impl Fragment {
-    fn from_canonical(source: String, depth: usize) -> Self {
-        Self { source, depth, respelled: Ok(None).into(), digest: OnceLock::new() }
+    fn new(source: Box<RawValue>, depth: usize, is_canonical: bool) -> Result<Arc<Self>> {
+        check_limits(source.get(), depth)?;
+        let respelled = if is_canonical { Ok(None).into() } else { OnceLock::new() };
+        Ok(Arc::new(Self { source, depth, respelled, digest: OnceLock::new() }))
     }
 
-    pub(super) fn from_file(source: &str, depth: usize) -> Self {
-        Self { respelled: OnceLock::new(), ..Self::from_canonical(source.to_owned(), depth) }
+    pub fn from_file(source: &RawValue, depth: usize) -> Result<Arc<Self>> {
+        Self::new(source.to_owned(), depth, false)
     }
 
-    pub fn from_value(value: &Json, depth: usize) -> Result<Self> {
-        Ok(Self::from_canonical(to_pretty(value, depth)?, depth))
+    pub fn from_value(value: &impl Serialize, depth: usize) -> Result<Arc<Self>> {
+        Self::new(to_raw(to_pretty(value, depth)?)?, depth, true)
     }
 
     /// Takes the output of `JSON.stringify(value, null, 2)`, and indents it to stand at `depth`.
-    pub fn from_stringified(text: &str, depth: usize) -> Result<Self> {
-        check_limits(text)?;
-        let indent = "  ".repeat(depth);
-        let mut source = String::with_capacity(text.len() + text.len() / 2);
-        let (mut start, mut longest_line) = (0, 0);
-        for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
-            source.push_str(&text[start..=end]);
-            source.push_str(&indent);
-            (start, longest_line) = (end + 1, longest_line.max(end - start));
-        }
-        source.push_str(&text[start..]);
-        // Each level indents by two, so text without a long line cannot be too deep.
-        if depth + longest_line / 2 + 1 >= MAX_DEPTH {
-            Builder::new(text).skip_value(depth)?;
-        }
-        Ok(Self::from_canonical(source, depth))
+    pub fn from_stringified(text: &str, depth: usize) -> Result<Arc<Self>> {
+        Self::new(to_raw(text.replace('\n', &format!("\n{}", "  ".repeat(depth))))?, depth, true)
+    }
+
+    /// The members of a file's root, if that is an object.
+    pub fn members_of(file: &str) -> Result<Option<Members<Arc<Self>>>> {
+        let members = outline::<Members<&RawValue>>(file)?;
+        members.map(|members| members.try_map(|_, source| Self::from_file(source, 1))).transpose()
     }
 
     pub fn source(&self) -> &str {
-        &self.source
+        self.source.get()
     }
 
-    pub fn parse(&self) -> Json {
-        Builder::new(&self.source).value(0).expect("a fragment's depth is checked when it is made")
+    pub fn parse(&self) -> Result<Value> {
+        parse(self.source())
     }
 
-    /// The text that `JSON.stringify` gives for this value in this place.
-    pub fn canonical(&self) -> Result<&str> {
+    /// The text that `JSON.stringify` gives for this value in this place. Indenting can take it past a limit.
+    pub fn canonical(&self) -> Result<&RawValue> {
         let respelled = self.respelled.get_or_init(|| {
-            let text = to_pretty(&self.parse(), self.depth)?;
-            Ok((text != self.source).then_some(text))
+            let text = to_pretty(&self.parse()?, self.depth)?;
+            (text != self.source()).then(|| to_raw(text)).transpose()
         });
-        Ok(respelled.as_ref().map_err(Clone::clone)?.as_deref().unwrap_or(&self.source))
+        Ok(respelled.as_ref().map_err(Clone::clone)?.as_ref().unwrap_or(&self.source))
     }
 
     /// A hash of the text as it was found.
     pub fn digest(&self) -> u128 {
-        *self.digest.get_or_init(|| xxhash_rust::xxh3::xxh3_128(self.source.as_bytes()))
+        *self.digest.get_or_init(|| xxhash_rust::xxh3::xxh3_128(self.source().as_bytes()))
+    }
+}
+
+impl Serialize for Fragment {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.canonical().map_err(ser::Error::custom)?.serialize(serializer)
     }
 }
 
@@ -76,7 +86,8 @@ impl PartialEq for Fragment {
         // In `JSON.stringify`'s spelling, equal values differ at most in key order, which keeps the length.
         let is_canonical = |fragment: &Self| matches!(fragment.respelled.get(), Some(Ok(None)));
         let surely_differ =
-            is_canonical(self) && is_canonical(other) && self.source.len() != other.source.len();
-        self.source == other.source || (!surely_differ && self.parse() == other.parse())
+            is_canonical(self) && is_canonical(other) && self.source().len() != other.source().len();
+        self.source() == other.source()
+            || (!surely_differ && matches!((self.parse(), other.parse()), (Ok(a), Ok(b)) if a == b))
     }
 }

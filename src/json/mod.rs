@@ -1,27 +1,29 @@
-//! JavaScript's strings, numbers and objects, and JSON text exactly as V8 reads and writes it.
+//! JSON as JavaScript reads and writes it, on top of serde_json.
 //!
-//! `serde_json` decides what is valid and decodes strings. Its `Value` is not used, because it
-//! cannot hold a lone surrogate, `1e999`, `undefined` or JavaScript's key order.
+//! serde_json refuses two things that `JSON.parse` accepts: half of a surrogate pair, and a number too large
+//! for a double. `read.rs` respells those before serde_json sees them. `write.rs` spells its output as
+//! `JSON.stringify` does.
 
 mod fragment;
+mod members;
 mod number;
-mod object;
-mod parse;
-mod serde_impls;
+mod read;
 mod string;
 #[cfg(all(test, unix))]
 mod tests;
-mod typed;
-mod value;
+mod tokens;
 mod write;
 
 pub use fragment::Fragment;
+pub use members::Members;
 pub use number::{is_integer, is_safe_integer, number_from_text, number_to_text};
-pub use object::{Object, rank as key_rank};
-pub use string::{JsString, is_whitespace, trim};
-pub use typed::{Lenient, from_text, from_value, to_value};
-pub use value::Json;
-pub use write::{to_compact, to_file_text, to_line, to_pretty};
+pub use read::{Lenient, from_text, from_value, outline, parse};
+pub use serde_json::Value;
+pub use string::{JsString, is_whitespace};
+pub use write::{to_compact, to_file_text, to_line, to_value};
+
+/// The members of a stored object that its struct has no field for. They are written back as they were.
+pub type Unknown = std::sync::Arc<serde_json::Map<String, Value>>;
 
 /// The largest file that is read or written.
 pub const MAX_BYTES: usize = 64 << 20;

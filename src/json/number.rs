@@ -1,4 +1,4 @@
-use super::{JsString, trim};
+use super::is_whitespace;
 
 /// `Number.isInteger`.
 pub fn is_integer(number: f64) -> bool {
@@ -16,8 +16,8 @@ pub fn number_to_text(number: f64) -> String {
 }
 
 /// `Number(text)`, where that is finite.
-pub fn number_from_text(text: &JsString) -> Option<f64> {
-    let text = String::from_utf16(trim(&text.to_utf16())).ok()?;
+pub fn number_from_text(text: &str) -> Option<f64> {
+    let text = text.trim_matches(is_whitespace);
     let radix = match text.as_bytes() {
         [] => return Some(0.0),
         [b'0', b'x' | b'X', _, ..] => 16,

@@ -11,7 +11,7 @@ use super::storage::Update;
 use super::{Held, Lease, LeaseHost, Question, Standing, non_empty};
 use crate::error::Result;
 use crate::file::lock;
-use crate::json::{self, JsString, Json, Lenient};
+use crate::json::{self, JsString, Lenient, Value};
 use crate::lease_entry::{Entry, StoredLease};
 use crate::state::Publication;
 
@@ -30,7 +30,7 @@ pub enum Acquisition {
     AlreadyHeld(Entry),
     /// With the entry as it was written.
     Won {
-        written: Json,
+        written: Value,
         replaced_stale: bool,
     },
     Refused(Entry),
@@ -55,12 +55,13 @@ pub(super) fn remember_as_made_here(entry: &Entry) {
 
 /// Writes a new entry with its keys in pi-telegram's order. `all` repeats the first three keys, and a
 /// repeated key keeps its first place when the text is parsed, as in a JavaScript spread.
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct NewEntry<'a> {
     pid: f64,
-    cwd: &'a Option<JsString>,
-    journal_path: &'a Option<JsString>,
+    cwd: Option<&'a JsString>,
+    journal_path: Option<&'a JsString>,
     #[serde(flatten)]
     all: &'a Entry,
 }
@@ -131,8 +132,8 @@ impl Lease {
         let entry = self.new_entry(host, options, stored.journal_path)?;
         let written = json::to_value(&NewEntry {
             pid: entry.pid,
-            cwd: &entry.cwd,
-            journal_path: &entry.journal_path,
+            cwd: entry.cwd.as_ref(),
+            journal_path: entry.journal_path.as_ref(),
             all: &entry,
         })?;
         self.hold(profile, entry);
@@ -186,11 +187,11 @@ impl Lease {
         let Some((path, judge)) = path.zip(self.legacy_judge.as_ref()) else { return Ok(None) };
         let is_strict = self.storage.is_state();
         let find = || {
-            let entries = OwnersFile::new(path).entries()?;
-            if is_strict {
-                entries.iter().try_for_each(|(_, stored)| StoredLease::parse_strictly(stored).map(drop))?;
+            let owners = &OwnersFile::new(path).read()?.document;
+            for stored in owners.entries()?.values().filter(|_| is_strict) {
+                StoredLease::parse_strictly(&stored.parse()?)?;
             }
-            let Some(leader) = Entry::parse(entries.get(profile)) else { return Ok(None) };
+            let Some(leader) = owners.lease(profile)?.entry else { return Ok(None) };
             let standing = judge.standing(host, &leader, None, host.now_ms()?)?;
             Ok((standing == Standing::ActiveElsewhere).then(|| Entry {
                 pid: leader.pid,

@@ -5,21 +5,28 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::file::{Access, CachedFile, Contents, Document, Registry, Snapshot, UsersData};
-use crate::json::{Json, Object};
-use crate::lease_entry::Released;
+use crate::json::{self, Fragment, JsString, Members};
+use crate::lease_entry::{Released, StoredLease};
 
-/// The entries by profile, or why the file cannot be used. They stay untyped JSON, because a write must leave
-/// the other profiles' entries exactly as they are.
-pub struct Owners(Result<Object>);
+/// The entries by profile, or why the file cannot be used. They stay text, because a write must leave the other
+/// profiles' entries exactly as they are.
+pub struct Owners(Result<Entries>);
+
+pub type Entries = Members<Arc<Fragment>>;
 
 impl Owners {
     fn from_text(text: &str, path: &Path) -> Self {
-        let root = Json::parse(text).map_err(|error| error.at(path));
-        Self(root.and_then(|root| root.into_object().ok_or_else(|| Error::InvalidOwners(path.to_owned()))))
+        let entries = Fragment::members_of(text).map_err(|error| error.at(path));
+        Self(entries.and_then(|entries| entries.ok_or_else(|| Error::InvalidOwners(path.to_owned()))))
     }
 
-    pub fn entries(&self) -> Result<&Object> {
+    pub fn entries(&self) -> Result<&Entries> {
         self.0.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn lease(&self, profile: &JsString) -> Result<StoredLease> {
+        let Some(stored) = self.entries()?.get(profile) else { return Ok(StoredLease::default()) };
+        Ok(StoredLease::parse(&stored.parse()?))
     }
 }
 
@@ -27,7 +34,7 @@ impl Document for Owners {
     const ACCESS: Access = Access::Shared;
 
     fn absent() -> Self {
-        Self(Ok(Object::default()))
+        Self(Ok(Entries::default()))
     }
 
     fn parse(contents: &Contents, path: &Path, _: Option<&Self>) -> Self {
@@ -36,10 +43,9 @@ impl Document for Owners {
 
     /// A journal's path is the only way back to messages that are still unanswered.
     fn users_data(&self) -> Option<UsersData> {
+        let journal = |stored: &Fragment| json::from_text::<Released>(stored.source()).ok()?.journal_path;
         let entries = self.entries().ok()?.iter();
-        Some(UsersData::of(
-            entries.filter_map(|(profile, stored)| Some((profile, Released::journal_path_in(stored)?))),
-        ))
+        Some(UsersData::of(entries.filter_map(|(profile, stored)| Some((profile, journal(stored)?)))))
     }
 }
 
@@ -57,10 +63,6 @@ impl OwnersFile {
 
     pub fn read(&self) -> Result<Arc<Snapshot<Owners>>> {
         self.0.read()
-    }
-
-    pub fn entries(&self) -> Result<Object> {
-        self.read()?.document.entries().cloned()
     }
 
     pub fn settle_unchanged(&self) -> Result<()> {

@@ -6,14 +6,15 @@ use std::rc::Rc;
 
 use super::owners::OwnersFile;
 use crate::error::Result;
-use crate::json::{self, Fragment, JsString, Json};
+use crate::json::{self, Fragment, JsString, Value};
 use crate::lease_entry::StoredLease;
 use crate::state::{Publication, SECTION_DEPTH, Section, StateFile};
 
-/// What to do with a profile's lease. Replacing it with `Json::Undefined` removes it.
+/// What to do with a profile's lease.
 pub enum Update {
     Keep,
-    Replace(Json),
+    Replace(Value),
+    Remove,
 }
 
 enum Backing {
@@ -55,9 +56,7 @@ impl Storage {
         match &self.backing {
             Backing::Owners(file) => {
                 let snapshot = file.read()?;
-                self.recall(snapshot.id, profile, || {
-                    Ok(StoredLease::parse(snapshot.document.entries()?.get(profile)))
-                })
+                self.recall(snapshot.id, profile, || snapshot.document.lease(profile))
             }
             Backing::State(file) => {
                 let snapshot = file.read()?;
@@ -88,24 +87,26 @@ impl Storage {
     ) -> Result<T> {
         match &self.backing {
             Backing::Owners(file) => {
-                let mut entries = file.entries()?;
-                let (update, result) = decide(StoredLease::parse(entries.get(profile)))?;
-                if let Update::Replace(value) = update {
-                    entries.set(profile.clone(), value);
-                    file.write(json::to_file_text(&entries).map_err(|error| error.at(file.path()))?)?;
-                } else {
-                    file.settle_unchanged()?;
-                }
+                let owners = &file.read()?.document;
+                let (update, result) = decide(owners.lease(profile)?)?;
+                let next = match update {
+                    Update::Keep => return file.settle_unchanged().map(|()| result),
+                    Update::Remove => None,
+                    Update::Replace(value) => Some(Fragment::from_value(&value, 1)?),
+                };
+                let mut entries = owners.entries()?.clone();
+                entries.set(profile, next);
+                file.write(json::to_file_text(&entries).map_err(|error| error.at(file.path()))?)?;
                 Ok(result)
             }
             Backing::State(file) => file.mutate(profile, Section::Transport, publication, |sections| {
                 let (update, result) = decide(sections.lease()?)?;
                 let next = match update {
                     Update::Keep => sections.get(Section::Transport).cloned(),
-                    Update::Replace(Json::Undefined) => None,
+                    Update::Remove => None,
                     Update::Replace(value) => {
                         StoredLease::parse_strictly(&value)?;
-                        Some(Fragment::from_value(&value, SECTION_DEPTH)?.into())
+                        Some(Fragment::from_value(&value, SECTION_DEPTH)?)
                     }
                 };
                 Ok((next, result))

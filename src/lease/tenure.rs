@@ -3,7 +3,7 @@
 use super::storage::Update;
 use super::{Lease, LeaseHost, Question, Standing, non_empty};
 use crate::error::Result;
-use crate::json::{self, JsString, Json, Lenient};
+use crate::json::{self, JsString, Lenient};
 use crate::lease_entry::{Entry, Epoch, Released};
 use crate::state::Publication;
 
@@ -86,7 +86,7 @@ impl Lease {
             let is_held = self.holds(profile, stored.entry.as_ref());
             let update = match stored.journal_path {
                 _ if !is_held => Update::Keep,
-                None => Update::Replace(Json::Undefined),
+                None => Update::Remove,
                 journal_path => Update::Replace(json::to_value(&Released { journal_path })?),
             };
             Ok((update, (standing, stored.entry, is_held)))

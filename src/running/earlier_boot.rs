@@ -20,7 +20,7 @@ pub struct Trace {
 impl Trace {
     /// pi-telegram spells an `instanceId` as `<pid>:<time>`.
     pub fn of_instance(id: &JsString) -> Option<Self> {
-        let (pid, at_ms) = id.as_str()?.split_once(':')?;
+        let (pid, at_ms) = id.split_once(':')?;
         Some(Self { pid: pid.parse::<u32>().ok()?.into(), at_ms: at_ms.parse::<u64>().ok()? as f64 })
     }
 

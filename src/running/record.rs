@@ -16,6 +16,7 @@ const SIZE_LIMIT: usize = 256 << 10;
 /// Less than this is the drift between two clocks, and not a step.
 const LEAST_STEP_MS: f64 = 1000.0;
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProcessRecord {

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use indexmap::IndexMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::value::RawValue;
 
 use super::profile::{Profile, Section, require_profile_name};
 use crate::error::{Error, Result, StateCode};
 use crate::file::{Access, Contents, Document, UsersData};
-use crate::json::{self, Fragment, JsString, Json};
+use crate::json::{self, Fragment, JsString, Members};
 
 /// How deep a section is nested: inside the root, `profiles` and one profile.
 pub const SECTION_DEPTH: usize = 3;
@@ -19,7 +19,7 @@ const VERSION: f64 = 2.0;
 /// A well-formed state.
 #[derive(Clone, Debug, Default)]
 pub struct Envelope {
-    profiles: IndexMap<JsString, Profile>,
+    profiles: Members<Profile>,
     /// A rewrite keeps the order of the two members, as JavaScript would.
     has_version_last: bool,
 }
@@ -27,7 +27,7 @@ pub struct Envelope {
 impl Envelope {
     /// Sections that are the same as in `previous` are shared with it.
     pub fn parse(text: &str, previous: &Envelope) -> Result<Self> {
-        let root = Json::parse_outline(text, SECTION_DEPTH).map_err(|error| match error {
+        let root = json::outline::<Members<&RawValue>>(text).map_err(|error| match error {
             Error::Syntax(_) => Error::State {
                 code: StateCode::Invalid,
                 message: "Telegram runtime state is unreadable.".to_owned(),
@@ -35,23 +35,22 @@ impl Envelope {
             },
             past_a_limit => past_a_limit,
         })?;
-        let members: Vec<_> = root.as_object().iter().flat_map(|root| root.iter()).collect();
-        let members: Vec<_> = members.iter().map(|(key, value)| (key.as_bytes(), *value)).collect();
-        let (outlines, has_version_last) = match members[..] {
-            [(b"version", Json::Number(VERSION)), (b"profiles", Json::Object(outlines))] => (outlines, false),
-            [(b"profiles", Json::Object(outlines)), (b"version", Json::Number(VERSION))] => (outlines, true),
-            _ => {
-                return Err(Error::invalid_state(
-                    "Telegram runtime state envelope is unsupported or malformed.",
-                ));
-            }
+        let unsupported =
+            || Error::invalid_state("Telegram runtime state envelope is unsupported or malformed.");
+        let members: Vec<_> =
+            root.iter().flat_map(|root| root.iter()).map(|(key, it)| (&**key, it.get())).collect();
+        let (version, outlines, has_version_last) = match members[..] {
+            [("version", version), ("profiles", outlines)] => (version, outlines, false),
+            [("profiles", outlines), ("version", version)] => (version, outlines, true),
+            _ => return Err(unsupported()),
         };
-        let parse = |(name, outline): (&JsString, &Json)| {
+        let outlines =
+            json::outline::<Members<&RawValue>>(outlines)?.filter(|_| version.parse() == Ok(VERSION));
+        let profiles = outlines.ok_or_else(unsupported)?.try_map(|name, outline| {
             require_profile_name(Some(name))?;
-            let malformed = || Error::invalid_state("Telegram runtime state sections are malformed.");
-            Ok((name.clone(), Profile::parse(outline, previous.profile(name)).ok_or_else(malformed)?))
-        };
-        Ok(Self { profiles: outlines.iter().map(parse).collect::<Result<_>>()?, has_version_last })
+            Profile::parse(outline, previous.profile(name))
+        })?;
+        Ok(Self { profiles, has_version_last })
     }
 
     pub fn profiles(&self) -> impl Iterator<Item = (&JsString, &Profile)> {
@@ -71,31 +70,23 @@ impl Envelope {
         section: Section,
         value: Option<Arc<Fragment>>,
     ) -> Self {
-        let mut next = self.clone();
-        let profile = next.profiles.entry(name.clone()).or_default();
+        let (mut next, mut profile) = (self.clone(), self.profile(name).clone());
         profile.set(section, value);
-        if profile.sections().is_empty() {
-            next.profiles.shift_remove(name);
-        }
-        next.profiles.sort_by_key(|name, _| json::key_rank(name));
+        next.profiles.set(name, Some(profile).filter(|profile| !profile.sections().is_empty()));
         next
-    }
-
-    pub fn to_text(&self) -> Result<String> {
-        // Indenting can take a section over a limit. Check that first, because serde would turn the error
-        // into a plain message.
-        let mut sections = self.profiles.values().flat_map(Profile::sections);
-        sections.try_for_each(|(_, text)| text.canonical().map(drop))?;
-        json::to_file_text(self)
     }
 }
 
 impl Serialize for Envelope {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut root = serializer.serialize_map(None)?;
-        root.serialize_entry("version", &(!self.has_version_last).then_some(VERSION))?;
+        if !self.has_version_last {
+            root.serialize_entry("version", &VERSION)?;
+        }
         root.serialize_entry("profiles", &self.profiles)?;
-        root.serialize_entry("version", &self.has_version_last.then_some(VERSION))?;
+        if self.has_version_last {
+            root.serialize_entry("version", &VERSION)?;
+        }
         root.end()
     }
 }

@@ -19,6 +19,7 @@ pub use profile::{Profile, Section, require_profile_name};
 
 use crate::error::{Error, Result};
 use crate::file::{CachedFile, Registry, Snapshot, Staged, parent};
+use crate::json;
 
 pub type StateSnapshot = Snapshot<Result<Envelope>>;
 
@@ -45,7 +46,7 @@ impl StateFile {
     }
 
     fn stage(&self, envelope: Envelope) -> Result<Staged<Result<Envelope>>> {
-        let text = envelope.to_text().map_err(|error| error.at(self.path()))?;
+        let text = json::to_file_text(&envelope).map_err(|error| error.at(self.path()))?;
         self.0.stage(text, Ok(envelope))
     }
 }

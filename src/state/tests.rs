@@ -8,11 +8,11 @@ use super::*;
 use crate::error::StateCode;
 use crate::faults::UNFENCED;
 use crate::file::damaged;
-use crate::json::{Fragment, Json};
+use crate::json::{self, Fragment};
 use crate::lease_entry::StoredLease;
 
 fn section(text: &str) -> Option<Arc<Fragment>> {
-    Some(Fragment::from_value(&Json::parse(text).unwrap(), SECTION_DEPTH).unwrap().into())
+    Some(Fragment::from_value(&json::parse(text).unwrap(), SECTION_DEPTH).unwrap())
 }
 
 fn code_of<T>(result: Result<T>) -> Option<StateCode> {
@@ -115,7 +115,7 @@ fn a_profile_name_is_measured_in_utf16_units() {
 
 #[test]
 fn a_transport_is_a_leader_or_a_journal_alone() {
-    let is_valid = |text| StoredLease::parse_strictly(&Json::parse(text).unwrap()).is_ok();
+    let is_valid = |text| StoredLease::parse_strictly(&json::parse(text).unwrap()).is_ok();
     assert!(is_valid(r#"{"pid":1,"leaderEpoch":-1}"#) && is_valid(r#"{"journalPath":"/j"}"#));
     assert!(!is_valid(r#"{"journalPath":"/j","cwd":"/"}"#) && !is_valid(r#"{"pid":1e999}"#));
 }

@@ -15,18 +15,16 @@ pub enum Liveness {
 }
 
 /// What a process writes about itself in a file that it keeps locked. pi-telegram writes only the PID.
+#[serde_with::apply(Lenient => #[serde(skip_serializing_if = "Option::is_none")])]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Holder {
     pub pid: f64,
-    #[serde(default, rename = "ownerBirthIdentity")]
+    #[serde(rename = "ownerBirthIdentity")]
     birth: Lenient<String>,
-    #[serde(default)]
     boot_id: Lenient<String>,
-    #[serde(default)]
     pid_namespace: Lenient<String>,
     /// Whether it got the file's kernel lock.
-    #[serde(default)]
     kernel_lock: Lenient<bool>,
 }
 

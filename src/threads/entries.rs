@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_with::skip_serializing_none;
 
-use crate::json::{JsString, Object, is_integer};
+use crate::json::{JsString, Unknown, is_integer};
 use crate::lease_entry::Epoch;
 
 /// A chat and a thread in it, for comparing.
@@ -20,6 +21,7 @@ impl Topic {
 }
 
 /// A [`Topic`] as it is stored.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Target {
@@ -31,18 +33,12 @@ pub struct Target {
     pub slot: Option<JsString>,
     pub thread_name: Option<JsString>,
     #[serde(flatten)]
-    pub unknown: Object,
+    pub unknown: Unknown,
 }
 
 fn whole_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
     let number = f64::deserialize(deserializer)?;
     is_integer(number).then_some(number).ok_or_else(|| de::Error::custom("expected a whole number"))
-}
-
-/// A number that overflows would be written back as `null`, which could not be read again.
-pub(super) fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-    let number = f64::deserialize(deserializer)?;
-    number.is_finite().then_some(number).ok_or_else(|| de::Error::custom("expected a finite number"))
 }
 
 impl Target {
@@ -78,6 +74,7 @@ impl PartialEq for UndefinedKeys {
 }
 
 /// The name and slot that an owner had last, which outlive its record.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Identity {
@@ -87,28 +84,28 @@ pub struct Identity {
     #[serde(skip_serializing)]
     pub display_name: Option<JsString>,
     pub slot: Option<JsString>,
-    #[serde(deserialize_with = "time")]
     pub updated_at_ms: f64,
     #[serde(flatten)]
-    pub unknown: Object,
+    pub unknown: Unknown,
 }
 
 /// Keeps a slot out of use until it expires.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Reservation {
     pub target: Target,
     pub slot: JsString,
     pub reason: JsString,
-    #[serde(default, deserialize_with = "time")]
+    #[serde(default)]
     pub created_at_ms: f64,
-    #[serde(default, deserialize_with = "time")]
+    #[serde(default)]
     pub updated_at_ms: f64,
     pub expires_at_ms: Option<f64>,
     pub instance_id: Option<JsString>,
     pub last_reconcile_action: Option<JsString>,
     #[serde(flatten)]
-    pub unknown: Object,
+    pub unknown: Unknown,
     #[serde(skip)]
     pub undefined_keys: UndefinedKeys,
 }
@@ -135,6 +132,7 @@ pub enum ProvisionStatus {
 }
 
 /// A topic that is being created.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Provision {
@@ -146,12 +144,11 @@ pub struct Provision {
     pub thread_name: Option<JsString>,
     pub slot: Option<JsString>,
     pub target: Option<Target>,
-    #[serde(deserialize_with = "time")]
     pub started_at_ms: f64,
     pub expires_at_ms: Option<f64>,
     pub leader_epoch: Option<Epoch>,
     #[serde(flatten)]
-    pub unknown: Object,
+    pub unknown: Unknown,
     #[serde(skip)]
     pub undefined_keys: UndefinedKeys,
 }
@@ -169,6 +166,7 @@ impl Provision {
 }
 
 /// A topic that is to be deleted.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Cleanup {
@@ -178,10 +176,9 @@ pub struct Cleanup {
     pub runtime_generation: JsString,
     pub profile_key: Option<JsString>,
     pub target: Target,
-    #[serde(deserialize_with = "time")]
     pub requested_at_ms: f64,
     #[serde(flatten)]
-    pub unknown: Object,
+    pub unknown: Unknown,
     #[serde(skip)]
     pub undefined_keys: UndefinedKeys,
 }
@@ -197,19 +194,20 @@ pub enum SyncStatus {
 }
 
 /// What was last seen of a topic whose record was dropped.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Observation {
     pub target: Target,
     pub sync_status: SyncStatus,
-    #[serde(default, deserialize_with = "time")]
+    #[serde(default)]
     pub observed_at_ms: f64,
     pub instance_id: Option<JsString>,
     pub slot: Option<JsString>,
     pub last_sync_error: Option<JsString>,
     pub last_reconcile_action: Option<JsString>,
     #[serde(flatten)]
-    pub unknown: Object,
+    pub unknown: Unknown,
     #[serde(skip)]
     pub undefined_keys: UndefinedKeys,
 }
@@ -223,6 +221,7 @@ pub enum ThreadMode {
     Disabled,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Bot {
@@ -233,5 +232,5 @@ pub struct Bot {
     pub last_slot: Option<JsString>,
     pub last_reconcile_action: Option<JsString>,
     #[serde(flatten)]
-    pub unknown: Object,
+    pub unknown: Unknown,
 }

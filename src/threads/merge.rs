@@ -20,7 +20,7 @@ use super::entries::{Observation, SyncStatus, Topic};
 use super::record::{Record, Status};
 use super::slots::SlotUse;
 use super::table::Threads;
-use crate::json::{self, JsString};
+use crate::json::{self, JsString, Value};
 
 /// Who keeps a slot that both sides took.
 #[derive(Clone, Copy)]
@@ -64,13 +64,17 @@ pub fn merge(base: &Threads, ours: &Threads, theirs: &Threads, slot_winner: Slot
 
 /// Their value, with each member that we changed.
 fn merge_members<T: Clone + Serialize + DeserializeOwned>(base: &T, ours: &T, theirs: &T) -> T {
-    let members = |value: &T| json::to_value(value).map(|it| it.into_object().unwrap_or_default());
     let merge = || {
-        let (base, ours, mut merged) = (members(base)?, members(ours)?, members(theirs)?);
-        for (key, _) in base.iter().chain(ours.iter()).filter(|(key, _)| base.get(key) != ours.get(key)) {
-            merged.set(key.clone(), ours.get(key).clone());
+        let (base, ours, mut merged) =
+            (json::to_value(base)?, json::to_value(ours)?, json::to_value(theirs)?);
+        let keys = [&base, &ours].into_iter().flat_map(Value::as_object).flat_map(|it| it.keys());
+        for key in keys.filter(|key| base.get(key) != ours.get(key)) {
+            match ours.get(key) {
+                Some(value) => merged[key] = value.clone(),
+                None => _ = merged.as_object_mut().map(|it| it.shift_remove(key)),
+            }
         }
-        json::from_value(&merged.into())
+        json::from_value(&merged)
     };
     // Only a value past the limits of a file fails, and then the write will say so.
     merge().unwrap_or_else(|_| ours.clone())

@@ -1,9 +1,11 @@
 //! Whom a thread belongs to, and the key that stands for each owner.
 
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
-use crate::json::{JsString, Object, is_integer, number_from_text, number_to_text};
+use crate::json::{JsString, Unknown, is_integer, number_from_text, number_to_text};
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase", expecting = "an owner")]
 pub enum Owner {
@@ -13,84 +15,75 @@ pub enum Owner {
         /// pi-telegram drops this when it reads the file, and then deletes the topic as another leader's.
         telegram_profile: Option<JsString>,
         #[serde(flatten)]
-        unknown: Object,
+        unknown: Unknown,
     },
     ManualFollower {
         instance_id: JsString,
         telegram_profile: Option<JsString>,
         #[serde(flatten)]
-        unknown: Object,
+        unknown: Unknown,
     },
     PendingTopic {
         chat_id: f64,
         thread_id: f64,
         #[serde(flatten)]
-        unknown: Object,
+        unknown: Unknown,
     },
     Legacy {
         key: JsString,
         #[serde(flatten)]
-        unknown: Object,
+        unknown: Unknown,
     },
 }
 
 impl Owner {
     /// A key such as `profile:work:cwd:/srv/app`.
     pub fn key(&self) -> JsString {
-        let join = |profile: &Option<JsString>, kind: &str, value: &[u8]| match filled(profile) {
-            Some(profile) => {
-                JsString::concat(&[b"profile:", profile.as_bytes(), b":", kind.as_bytes(), value])
-            }
-            None => JsString::concat(&[kind.as_bytes(), value]),
-        };
-        match self {
+        let prefix =
+            |profile| filled(profile).map(|name| format!("profile:{}:", &**name)).unwrap_or_default();
+        let (prefix, kind, value) = match self {
             Self::Leader { cwd, instance_id, telegram_profile, .. } => match filled(cwd) {
-                Some(cwd) => join(telegram_profile, "cwd:", cwd.as_bytes()),
-                None => join(
-                    telegram_profile,
-                    "leader:",
-                    instance_id.as_ref().map_or(b"default", JsString::as_bytes),
-                ),
+                Some(cwd) => (prefix(telegram_profile), "cwd:", &**cwd),
+                None => (prefix(telegram_profile), "leader:", instance_id.as_deref().unwrap_or("default")),
             },
             Self::ManualFollower { instance_id, telegram_profile, .. } => {
-                join(telegram_profile, "manual:", instance_id.as_bytes())
+                (prefix(telegram_profile), "manual:", &**instance_id)
             }
             Self::PendingTopic { chat_id, thread_id, .. } => {
-                format!("topic:{}:{}", number_to_text(*chat_id), number_to_text(*thread_id)).into()
+                return format!("topic:{}:{}", number_to_text(*chat_id), number_to_text(*thread_id)).into();
             }
-            Self::Legacy { key, .. } => join(&None, "legacy:", key.as_bytes()),
-        }
+            Self::Legacy { key, .. } => (String::new(), "legacy:", &**key),
+        };
+        [&prefix, kind, value].concat().into()
     }
 
     /// Any text is some owner's key: one of no known form is a legacy owner's.
     pub fn from_key(key: &JsString) -> Self {
-        Self::parse_key(key).unwrap_or_else(|| Self::Legacy { key: key.clone(), unknown: Object::default() })
+        Self::parse_key(key).unwrap_or_else(|| Self::Legacy { key: key.clone(), unknown: Unknown::default() })
     }
 
-    fn parse_key(key: &JsString) -> Option<Self> {
-        let (kind, rest) = key.split_once(b':');
-        match kind.as_bytes() {
-            b"profile" => {
-                let (profile, rest) = rest?.split_once(b':');
-                let (kind, value) = rest?.split_once(b':');
-                Self::instance(&kind, value.unwrap_or_default(), Some(profile))
+    fn parse_key(key: &str) -> Option<Self> {
+        match key.split_once(':')? {
+            ("profile", rest) => {
+                let (profile, rest) = rest.split_once(':')?;
+                let (kind, value) = rest.split_once(':').unwrap_or((rest, ""));
+                Self::instance(kind, value.into(), Some(profile.into()))
             }
-            b"topic" => {
-                let integer = |text: &JsString| number_from_text(text).filter(|number| is_integer(*number));
-                let (chat, rest) = rest?.split_once(b':');
-                let (chat_id, thread_id) = (integer(&chat)?, integer(&rest?.split_once(b':').0)?);
-                Some(Self::PendingTopic { chat_id, thread_id, unknown: Object::default() })
+            ("topic", rest) => {
+                let mut ids = rest.split(':').map(|text| number_from_text(text).filter(|id| is_integer(*id)));
+                let (chat_id, thread_id) = (ids.next()??, ids.next()??);
+                Some(Self::PendingTopic { chat_id, thread_id, unknown: Unknown::default() })
             }
-            _ => Self::instance(&kind, rest?, None),
+            (kind, value) => Self::instance(kind, value.into(), None),
         }
     }
 
-    fn instance(kind: &JsString, value: JsString, telegram_profile: Option<JsString>) -> Option<Self> {
-        let unknown = Object::default();
-        Some(match kind.as_bytes() {
-            b"cwd" => Self::Leader { cwd: Some(value), instance_id: None, telegram_profile, unknown },
-            b"leader" => Self::Leader { cwd: None, instance_id: Some(value), telegram_profile, unknown },
-            b"manual" => Self::ManualFollower { instance_id: value, telegram_profile, unknown },
+    fn instance(kind: &str, value: JsString, telegram_profile: Option<JsString>) -> Option<Self> {
+        let unknown = Unknown::default();
+        Some(match kind {
+            "cwd" => Self::Leader { cwd: Some(value), instance_id: None, telegram_profile, unknown },
+            "leader" => Self::Leader { cwd: None, instance_id: Some(value), telegram_profile, unknown },
+            "manual" => Self::ManualFollower { instance_id: value, telegram_profile, unknown },
             _ => return None,
         })
     }

@@ -1,11 +1,12 @@
 //! A thread record: one owner's thread.
 
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
-use super::entries::{Identity, SyncStatus, Target, Topic, UndefinedKeys, time};
+use super::entries::{Identity, SyncStatus, Target, Topic, UndefinedKeys};
 use super::names;
 use super::owner::{Owner, filled};
-use crate::json::{self, JsString, Lenient, Object};
+use crate::json::{self, JsString, Lenient, Unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -37,6 +38,7 @@ impl Status {
     }
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object")]
 pub struct Record {
@@ -47,9 +49,7 @@ pub struct Record {
     pub owner: Option<Owner>,
     pub target: Target,
     pub status: Status,
-    #[serde(deserialize_with = "time")]
     pub created_at_ms: f64,
-    #[serde(deserialize_with = "time")]
     pub updated_at_ms: f64,
     pub thread_name: Option<JsString>,
     pub instance_id: Option<JsString>,
@@ -62,7 +62,7 @@ pub struct Record {
     pub last_reconcile_action: Option<JsString>,
     pub reroute_confirmed_at_ms: Option<f64>,
     #[serde(flatten)]
-    pub unknown: Object,
+    pub unknown: Unknown,
     #[serde(skip)]
     pub undefined_keys: UndefinedKeys,
 }
@@ -77,7 +77,7 @@ struct EarlyNames {
     last_twin_probe_at_ms: Lenient<f64>,
     last_twin_error: Lenient<JsString>,
     #[serde(flatten)]
-    unknown: Object,
+    unknown: Unknown,
 }
 
 impl Record {
@@ -99,7 +99,7 @@ impl Record {
     /// derived.
     pub(super) fn tidy(&mut self) {
         if !self.unknown.is_empty()
-            && let Ok(early) = json::from_value::<EarlyNames>(&self.unknown.clone().into())
+            && let Ok(early) = json::from_value::<EarlyNames>(&(*self.unknown).clone().into())
         {
             self.thread_name = self.thread_name.take().or(early.display_name.0);
             self.sync_status = self.sync_status.or(early.twin_status.0);

@@ -15,9 +15,10 @@ use super::table::Threads;
 use crate::error::{Error, Result};
 use crate::file::{Access, CachedFile, Contents, Document, UsersData, damaged, suffixed};
 use crate::guard::{self, GuardHost, GuardOptions, with_guard};
-use crate::json::{self, JsString, Json, Object};
+use crate::json::{self, Fragment, JsString, Members};
 use crate::lease_entry::Epoch;
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Note {
@@ -44,33 +45,33 @@ impl Note {
 
 /// The notes by provision id, or `None` for a damaged file. A file past a limit may be whole, so that is
 /// an error and not damage.
-pub struct Notes(Result<Option<Object>>);
+pub struct Notes(Result<Option<Members<Arc<Fragment>>>>);
 
 impl Document for Notes {
     const ACCESS: Access = Access::Shared;
 
     fn absent() -> Self {
-        Self(Ok(Some(Object::default())))
+        Self(Ok(Some(Members::default())))
     }
 
     fn parse(contents: &Contents, path: &Path, _: Option<&Self>) -> Self {
-        Self(match Json::parse(&contents.text()) {
+        Self(match Fragment::members_of(&contents.text()) {
             Err(Error::Syntax(_)) => Ok(None),
-            parsed => parsed.map(Json::into_object).map_err(|error| error.at(path)),
+            parsed => parsed.map_err(|error| error.at(path)),
         })
     }
 
     fn users_data(&self) -> Option<UsersData> {
-        Some(UsersData::of([json::to_compact(self.0.as_ref().ok()?.as_ref()?).ok()?]))
+        Some(UsersData::of([json::to_file_text(self.0.as_ref().ok()?.as_ref()?).ok()?]))
     }
 }
 
 impl Notes {
     /// Gives each pending provision the topic that was noted for it.
     pub fn apply_to(&self, threads: &mut Arc<Threads>) -> Result<()> {
-        for (id, note) in self.0.iter().flatten().flat_map(Object::iter) {
+        for (id, note) in self.0.iter().flatten().flat_map(|notes| notes.iter()) {
             let is_awaited = || threads.provisions.iter().any(|it| it.id == *id && it.target.is_none());
-            match json::from_value::<Note>(note) {
+            match json::from_text::<Note>(note.source()) {
                 Ok(note) => _ = note.apply_to(id, threads),
                 // A provision is waiting for this note, so skipping it would lose the topic.
                 Err(error) if is_awaited() => return Err(error),
@@ -122,7 +123,7 @@ impl RecoveryFile {
                 damaged::keep_copy(path, &contents.bytes)?;
             }
             let mut notes = notes.unwrap_or_default();
-            notes.set(id.clone(), json::to_value(&note)?);
+            notes.set(&id, Some(Fragment::from_value(&note, 1)?));
             let text = json::to_file_text(&notes).map_err(|error| error.at(path))?;
             self.0.stage(text, Notes(Ok(Some(notes))))?.publish()
         })?;

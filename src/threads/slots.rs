@@ -58,7 +58,7 @@ impl Threads {
         let highest = || taken.iter().filter_map(|slot| slot.as_bytes().first().copied()).max();
         let last = self.bot.last_slot.as_ref().and_then(letter).or_else(highest);
         let start = last.filter(u8::is_ascii_uppercase).map_or(0, |last| last - b'A' + 1);
-        let ring = (0..26).map(|step| JsString::concat(&[&[b'A' + (start + step) % 26]]));
+        let ring = (0..26).map(|step| char::from(b'A' + (start + step) % 26).into());
         filled(&preferred).cloned().into_iter().chain(ring).find(|slot| !taken.contains(slot))
     }
 
@@ -67,7 +67,7 @@ impl Threads {
         let in_use = self.records.iter().filter(|record| record.status.is_in_use());
         let in_use: HashSet<_> = in_use.filter_map(|record| filled(&record.slot)).collect();
         self.records.iter().filter(move |record| {
-            let is_open = record.slot.as_ref().is_none_or(|slot| slot != "A" && !in_use.contains(slot));
+            let is_open = record.slot.as_ref().is_none_or(|slot| &**slot != "A" && !in_use.contains(slot));
             record.status == Status::Pending && filled(&record.instance_id).is_none() && is_open
         })
     }

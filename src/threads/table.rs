@@ -9,7 +9,7 @@ use super::entries::{Bot, Cleanup, Identity, Observation, Provision, Reservation
 use super::owner::spellings;
 use super::record::Record;
 use super::{names, slots};
-use crate::json::{JsString, Object};
+use crate::json::{JsString, Unknown};
 
 /// Versions of a table share the records and identities that they have in common.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub struct Threads {
     #[serde(rename = "threads")]
     pub records: Vec<Arc<Record>>,
     #[serde(flatten)]
-    pub unknown: Object,
+    pub unknown: Unknown,
 }
 
 impl Threads {
@@ -116,7 +116,7 @@ impl Threads {
 }
 
 /// A repeated key keeps its first place and its last value.
-type ByKey<T> = IndexMap<JsString, T, foldhash::fast::RandomState>;
+type ByKey<T> = IndexMap<JsString, T>;
 
 /// Returns whether the identity says anything.
 fn tidy_identity(identity: &mut Identity) -> bool {

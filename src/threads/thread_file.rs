@@ -3,12 +3,11 @@
 //! A value of the wrong type makes the whole file an error. pi-telegram skips the entry instead, and so
 //! forgets a topic at its next write.
 
-use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize, de};
-use xxhash_rust::xxh3::Xxh3Default;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::entries::{Bot, Provision, Topic};
 use super::record::Record;
@@ -16,7 +15,7 @@ use super::slots::letter;
 use super::table::Threads;
 use crate::error::{Error, Result};
 use crate::file::{Access, Contents, Document, UsersData};
-use crate::json::{self, Fragment, JsString, Json, Lenient};
+use crate::json::{self, Fragment, JsString, Lenient, Value};
 
 const VERSION: f64 = 1.0;
 
@@ -33,15 +32,11 @@ pub struct StatusTexts {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Head {
     version: f64,
-    #[serde(default)]
-    written_at_ms: Lenient<f64>,
-    #[serde(default)]
-    live_roster: Json,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Root<'a> {
@@ -49,9 +44,9 @@ struct Root<'a> {
     source: &'static str,
     written_at_ms: f64,
     bot: &'a Bot,
-    runtime: Json,
-    live_roster: &'a Json,
-    diagnostics: Json,
+    runtime: Option<Arc<Fragment>>,
+    live_roster: Option<Arc<Fragment>>,
+    diagnostics: Option<Arc<Fragment>>,
     #[serde(flatten)]
     lists: &'a Threads,
 }
@@ -63,10 +58,8 @@ pub struct Content {
     pub threads: Arc<Threads>,
     /// Whether an entry was left out: an owner's second record, or one with an empty id.
     pub is_lossy: bool,
-    pub(super) roster: Arc<Json>,
+    pub(super) roster: Option<Arc<Fragment>>,
     pub(super) written_at_ms: f64,
-    /// A digest of the text that `threads` was parsed from, if it was.
-    table_digest: Option<u128>,
     /// The table and status from which this store wrote the file. `None` if the file was read from disk.
     pub(super) printed_from: Option<(Arc<Threads>, StatusTexts)>,
 }
@@ -78,9 +71,8 @@ impl Document for ThreadFile {
         Self(Ok(Content::default()))
     }
 
-    fn parse(contents: &Contents, path: &Path, previous: Option<&Self>) -> Self {
-        let previous = previous.and_then(|old| old.0.as_ref().ok());
-        Self(read(&contents.text(), path, previous).map_err(|error| error.at(path)))
+    fn parse(contents: &Contents, path: &Path, _: Option<&Self>) -> Self {
+        Self(read(&contents.text(), path).map_err(|error| error.at(path)))
     }
 
     fn users_data(&self) -> Option<UsersData> {
@@ -90,40 +82,30 @@ impl Document for ThreadFile {
     }
 }
 
-fn read(text: &str, path: &Path, previous: Option<&Content>) -> Result<Content> {
-    let root = Json::parse_outline(text, 1)?;
-    let Head { version, written_at_ms, live_roster } = json::from_value(&root)?;
-    if version > VERSION {
-        return Err(Error::NewerThreadFile { path: path.to_owned(), version });
-    } else if version < VERSION {
-        return Err(de::Error::custom("version: expected 1"));
+fn read(text: &str, path: &Path) -> Result<Content> {
+    let stored = json::from_text::<Threads>(text);
+    // The version is judged first, because a newer file may have another shape.
+    let version = stored.as_ref().ok().and_then(|stored| stored.unknown.get("version")?.as_f64());
+    match version.map_or_else(|| json::from_text(text).map(|Head { version }| version), Ok)? {
+        VERSION => {}
+        version @ VERSION.. => return Err(Error::NewerThreadFile { path: path.to_owned(), version }),
+        _ => return Err(Error::shape("version", "expected 1")),
     }
-    let mut members = root.into_object().unwrap_or_default();
-    HEAD_MEMBERS.iter().for_each(|name| members.remove(name));
-    let mut hasher = Xxh3Default::new();
-    members
-        .iter()
-        .for_each(|(name, value)| (name, value.as_fragment().map(|it| it.source())).hash(&mut hasher));
-    let table_digest = Some(hasher.digest128());
-    // Usually only the status has changed since the last read, and then the lists are not parsed again.
-    let (threads, is_lossy) = match previous.filter(|old| old.table_digest == table_digest) {
-        Some(old) => (old.threads.clone(), old.is_lossy),
-        None => read_table(&members.into())?,
-    };
-    let (roster, written_at_ms) = (live_roster.into(), written_at_ms.unwrap_or_default());
-    Ok(Content { threads, is_lossy, roster, written_at_ms, table_digest, printed_from: None })
-}
-
-/// Also returns whether an entry was left out.
-fn read_table(root: &Json) -> Result<(Arc<Threads>, bool)> {
-    let stored: Threads = json::from_value(root)?;
+    let mut stored = stored?;
     if !stored.records.iter().all(|record| record.names_an_owner()) {
-        return Err(de::Error::custom("threads: missing field `owner`"));
+        return Err(Error::shape("threads", "missing field `owner`"));
     }
+    let [_, _, written_at_ms, _, roster, _] =
+        HEAD_MEMBERS.map(|name| Arc::make_mut(&mut stored.unknown).shift_remove(name));
     let expected = stored.count_entries();
     let threads = stored.tidied();
-    let is_lossy = threads.count_entries() < expected;
-    Ok((threads.into(), is_lossy))
+    Ok(Content {
+        is_lossy: threads.count_entries() < expected,
+        threads: threads.into(),
+        roster: roster.map(|roster| Fragment::from_value(&roster, 1)).transpose()?,
+        written_at_ms: written_at_ms.and_then(|time| time.as_f64()).unwrap_or_default(),
+        printed_from: None,
+    })
 }
 
 impl ThreadFile {
@@ -138,9 +120,8 @@ impl ThreadFile {
         status: &StatusTexts,
         now_ms: f64,
     ) -> Result<(String, Self)> {
-        let part = |text: &Option<String>| {
-            text.as_ref().map(|text| Fragment::from_stringified(text, 1)).transpose().map(Json::from)
-        };
+        let part =
+            |text: &Option<String>| text.as_ref().map(|text| Fragment::from_stringified(text, 1)).transpose();
         let roster = part(&status.live_roster)?;
         let text = json::to_file_text(&Root {
             version: VERSION,
@@ -148,7 +129,7 @@ impl ThreadFile {
             written_at_ms: now_ms,
             bot: &threads.bot,
             runtime: part(&status.runtime)?,
-            live_roster: &roster,
+            live_roster: roster.clone(),
             diagnostics: part(&status.diagnostics)?,
             lists: threads,
         })?;
@@ -159,9 +140,8 @@ impl ThreadFile {
         let content = Content {
             threads: unchanged.cloned().unwrap_or_else(|| loaded.into()),
             is_lossy: false,
-            roster: roster.into(),
+            roster,
             written_at_ms: now_ms,
-            table_digest: None,
             printed_from: Some((threads.clone(), status.clone())),
         };
         Ok((text, Self(Ok(content))))
@@ -170,7 +150,7 @@ impl ThreadFile {
 
 /// The records and provisions that a later release's own store wrote, in a thread file or a Workspace section.
 /// What cannot be read is passed over, so the result is for showing and must never be written back.
-pub fn skim(root: &Json) -> Threads {
+pub fn skim(root: &Value) -> Threads {
     #[derive(Default, Deserialize)]
     #[serde(default, rename_all = "camelCase")]
     struct Lists {
@@ -184,6 +164,7 @@ pub fn skim(root: &Json) -> Threads {
 }
 
 /// What the last leader's roster said of a follower's thread.
+#[skip_serializing_none]
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FollowerHint {
@@ -191,7 +172,7 @@ pub struct FollowerHint {
     thread_name: Option<JsString>,
 }
 
-pub(super) fn follower_hint(roster: &Json, topic: Topic) -> Option<FollowerHint> {
+pub(super) fn follower_hint(roster: &Fragment, topic: Topic) -> Option<FollowerHint> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Followers {
@@ -207,7 +188,7 @@ pub(super) fn follower_hint(roster: &Json, topic: Topic) -> Option<FollowerHint>
         slot: Lenient<JsString>,
         thread_name: Lenient<JsString>,
     }
-    json::from_value::<Followers>(roster).ok()?.bus_followers.into_iter().rev().find_map(|follower| {
+    json::from_text::<Followers>(roster.source()).ok()?.bus_followers.into_iter().rev().find_map(|follower| {
         let follower = follower.0?;
         let target = follower.target.0?;
         (Topic::new(target.chat_id.0?, target.thread_id.0) == topic).then(|| FollowerHint {

@@ -53,6 +53,12 @@ const DIFFERENCES = [
     ours: "File is not valid UTF-8: <owners>. Save it as UTF-8. It was left as it is.",
   },
   {
+    name: "a PID too large for a double names no leader",
+    show: ({ write, runtime }) => (write('{"default":{"pid":1e999}}'), runtime().getStatusLabel()),
+    theirs: "stale (pid Infinity)",
+    ours: "inactive",
+  },
+  {
     name: "a linked owners.json is written through",
     show({ locks, path }) {
       fs.symlinkSync("target", path);

@@ -27,8 +27,9 @@ const MEMBERS = [
   "busSocketPath",
   "busSecret",
 ];
-const isNotMinusZero = (text) => !Object.is(JSON.parse(text), -0);
-const memberText = fc.oneof(numberText, stringText, valueText).filter(isNotMinusZero);
+// JSON cannot hold these, so they are a deliberate difference.
+const isStorable = (text) => ![-0, Infinity, -Infinity].some((number) => Object.is(JSON.parse(text), number));
+const memberText = fc.oneof(numberText, stringText, valueText).filter(isStorable);
 const entryText = fc
   .array(fc.tuple(fc.constantFrom("pid", "pid", "other", ...MEMBERS).map(JSON.stringify), memberText))
   .map(objectText);
@@ -37,7 +38,7 @@ test("entries are parsed, formatted and judged alike", () =>
   expectAgreement({
     scenarios: fc.oneof(entryText, entryText, valueText),
     runs: 1500,
-    reaches: ["active elsewhere (pid Infinity", "stale (pid", ", cwd "],
+    reaches: ["active elsewhere (pid 1e+21", "stale (pid", ", cwd "],
     play(locks, folder, text) {
       const locksPath = join(folder, "owners.json");
       fs.writeFileSync(locksPath, `{"default":${text}}`);

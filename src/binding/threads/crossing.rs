@@ -22,6 +22,7 @@ pub fn write(value: &impl Serialize) -> napi::Result<String> {
 }
 
 /// An entry, and what its text cannot say.
+#[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Packed<'a, T> {

@@ -23,7 +23,7 @@ use super::thread_file::{self, Content, FollowerHint, ThreadFile};
 use crate::error::{Error, Result};
 use crate::file::{CachedFile, Snapshot, lock};
 use crate::guard::GuardHost;
-use crate::json::Json;
+use crate::json::Fragment;
 
 pub struct Store {
     file: CachedFile<ThreadFile>,
@@ -53,7 +53,7 @@ struct State {
     checkpoints: VecDeque<Version>,
     /// Goes up whenever the records or the bot's state may have changed.
     revision: u32,
-    roster: Arc<Json>,
+    roster: Option<Arc<Fragment>>,
 }
 
 impl State {
@@ -113,7 +113,7 @@ impl Store {
             ours: Version::default(),
             checkpoints: VecDeque::new(),
             revision: 0,
-            roster: Arc::default(),
+            roster: None,
         };
         Self { recovery_file: RecoveryFile::beside(&path), file: CachedFile::new(path), state: state.into() }
     }
@@ -139,7 +139,7 @@ impl Store {
     }
 
     pub fn follower_hint(&self, topic: Topic) -> Option<FollowerHint> {
-        thread_file::follower_hint(&self.state().roster, topic)
+        thread_file::follower_hint(self.state().roster.as_ref()?, topic)
     }
 
     /// Makes an edit, which returns `None` if it changed nothing.
