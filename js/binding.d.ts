@@ -9,7 +9,8 @@ export declare class Draft {
 }
 
 export declare class Lease {
-  constructor(settings: LeaseSettings)
+  /** `is_state` says that the file is the version-2 state, and not owners.json. */
+  constructor(path: FilePath, isState: boolean, options: LeaseOptions)
   acquire(createError: CreateError, callbacks: LeaseCallbacks, profile: string, publication: PublicationCallbacks, request: AcquireRequest): AcquireOutcome
   refresh(createError: CreateError, callbacks: LeaseCallbacks, profile: string, publication: PublicationCallbacks, cwd?: Ask | undefined | null): boolean
   release(createError: CreateError, callbacks: LeaseCallbacks, profile: string, publication: PublicationCallbacks): LeaseState
@@ -20,7 +21,7 @@ export declare class Lease {
   ownedEpoch(createError: CreateError, profile: string): Lenient<Epoch>
   storedEntry(profile: string): Lenient<Entry>
   journalPath(profile: string): Lenient<string>
-  heldEntry(profile: string): Lenient<Entry>
+  heldTerm(profile: string): string | null
   revoke(): void
   isRevoked(): boolean
 }
@@ -226,20 +227,19 @@ export interface LeaseCallbacks {
   mayHaveAllocated: (arg: number) => boolean
 }
 
-/** See `LeaseOptions` in `src/lease`. */
-export interface LeaseSettings {
-  path: FilePath
-  /** Whether the file is the version-2 state, and not owners.json. */
-  isState: boolean
-  pid?: number
+export interface LeaseOptions {
+  pid: number
+  /** The caller has given a PID or a liveness test of its own, so the system's view of processes does not apply. */
   isSimulated: boolean
+  /** Without one, an entry has no heartbeat, epoch or serial. */
   instanceId?: string
   busSocketPath?: string
   busSecret?: string
   serial: number
   writesHeartbeats: boolean
   staleHeartbeatMs?: number
-  legacyPath?: FilePath
+  /** An older release's owners.json, in which a live leader blocks this one. */
+  legacyPath?: string
 }
 
 export interface LeaseState {
@@ -251,7 +251,7 @@ export interface LeaseState {
 export declare function mayExist(path: FilePath): boolean
 
 /** `reduce` returns the section's next value as JSON that is indented by two, or nothing to remove it. */
-export declare function mutateSection(createError: CreateError, path: FilePath, profile: string, section: Section, publication: PublicationCallbacks, reduce: (arg: Array<SectionText>) => string | null): void
+export declare function mutateSection(createError: CreateError, path: FilePath, profile: string, section: Section, publication: PublicationCallbacks, knownIds: Array<number>, reduce: (arg: Array<SectionText>) => string | null): void
 
 /** It names no command of ours, because the command line and Pi each spell those their own way. */
 export type NextStep =
@@ -333,7 +333,10 @@ export type Section = 'transport' | 'workspace' | 'admission' | 'runtime'
 
 export interface SectionText {
   name: Section
-  text: string
+  /** Stands for this text in this process. */
+  id: number
+  /** Left out if the caller has said that it knows the id. */
+  text?: string
 }
 
 export type Standing = 'inactive' | 'active-here' | 'active-elsewhere' | 'stale'

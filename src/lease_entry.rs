@@ -53,7 +53,7 @@ fn non_empty<'de, D: Deserializer<'de>>(member: D) -> Result<Option<JsString>, D
 }
 
 /// What a file says about one profile's lease.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct StoredLease {
     pub entry: Option<Entry>,
     pub journal_path: Option<JsString>,
@@ -111,6 +111,13 @@ impl Entry {
             && self.instance_id == other.instance_id
             && self.leader_epoch == other.leader_epoch
             && self.runtime_generation == other.runtime_generation
+    }
+
+    /// A text that is equal for two entries exactly when [`Self::is_same_term`] holds.
+    pub fn term(&self) -> String {
+        let (heartbeat_ms, bus_socket_path, bus_secret, journal_path) = Default::default();
+        let term = Self { heartbeat_ms, bus_socket_path, bus_secret, journal_path, ..self.clone() };
+        json::to_compact(&term).expect("an entry is flat JSON")
     }
 
     pub fn named_cwd(&self) -> Option<&JsString> {

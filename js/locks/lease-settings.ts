@@ -1,8 +1,7 @@
-/** Turns a lock runtime's options into the settings and callbacks of the native lease. */
-import type { LeaseCallbacks, LeaseSettings } from "../binding.js";
+/** Turns a lock runtime's options into the options and callbacks of the native lease. */
+import type { LeaseCallbacks, LeaseOptions } from "../binding.js";
 import { isProcessAlive } from "./entries.js";
 import type { Host } from "./host.js";
-import { isCanonical } from "./state.js";
 import type { TelegramLockRuntimeOptions } from "./types.js";
 
 /** The type of each option, and so the list of those that are known. */
@@ -41,23 +40,15 @@ function allocateSerial(): number {
   return (shared.__piTelegramLockRuntimeGeneration__ = Math.max(Date.now(), lastSerial() + 1));
 }
 
-export function leaseSettings(host: Host, options: TelegramLockRuntimeOptions): LeaseSettings {
+export function leaseOptions(host: Host, options: TelegramLockRuntimeOptions): LeaseOptions {
   for (const [name, types] of Object.entries(OPTION_TYPES)) {
     const value = options[name as keyof typeof OPTION_TYPES] ?? undefined;
     // As in pi-telegram, a bad `statePath` is reported by the calls that use it, and not here.
     if (value === undefined || name === "statePath" || types.includes(typeof value)) continue;
     throw new TypeError(`The option ${name} must be of type ${types.replace(" ", " or ")}.`);
   }
-  const { statePath, locksPath } = options;
-  if (statePath && locksPath)
-    throw new host.StateError("invalid", "Telegram transport must select one storage identity.");
-  // Writes refuse a path that is not canonical. Reads must find no leader there, so they are given an empty
-  // path, which names no file.
-  const readableStatePath = statePath && (isCanonical(statePath) ? statePath : "");
   return {
-    path: statePath ? readableStatePath! : (locksPath ?? host.resolvePath("resolveTelegramOwnersPath")()),
-    isState: !!statePath,
-    pid: options.pid ?? undefined,
+    pid: options.pid ?? process.pid,
     isSimulated: (options.pid ?? options.isProcessAlive ?? undefined) !== undefined,
     instanceId: options.instanceId ?? undefined,
     busSocketPath: options.busSocketPath ?? undefined,

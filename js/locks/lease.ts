@@ -5,9 +5,9 @@ import { TELEGRAM_LOCK_KEY } from "./constants.js";
 import { formatTelegramLockEntry, isSameTelegramLockOwner } from "./entries.js";
 import { withOwnersGuard } from "./guard.js";
 import { type Host, originalFor, requireSynchronous } from "./host.js";
-import { leaseCallbacks, leaseSettings, OPTION_TYPES } from "./lease-settings.js";
+import { leaseCallbacks, leaseOptions, OPTION_TYPES } from "./lease-settings.js";
 import { isOwnAuthorityCheck } from "./state-access.js";
-import { inSectionTransaction, isSynchronousOutcome, mutateSection } from "./state.js";
+import { inSectionTransaction, isCanonical, isSynchronousOutcome, mutateSection } from "./state.js";
 import type {
   TelegramActiveProfileGetter,
   TelegramLockAcquireResult,
@@ -79,8 +79,13 @@ function createMethods<TContext extends TelegramLockContext>(
   const assertAuthority = isInjected ? options.assertStateAuthority : undefined;
   // A cutover is for good, so our own check would find nothing before a read that it does not find after it.
   const checksBeforeReads = !isOwnAuthorityCheck(assertAuthority);
-  const settings = leaseSettings(host, options);
-  const lease = new native.Lease(settings);
+  if (statePath && options.locksPath)
+    throw new host.StateError("invalid", "Telegram transport must select one storage identity.");
+  // Writes refuse a state whose path is not canonical. Reads must find no leader there, so they are given an
+  // empty path, which names no file.
+  const readableState = isCanonical(statePath) ? statePath! : "";
+  const path = statePath ? readableState : (options.locksPath ?? host.resolvePath("resolveTelegramOwnersPath")());
+  const lease = new native.Lease(path, !!statePath, leaseOptions(host, options));
   const callbacks = leaseCallbacks(host, options);
   const activeProfile =
     typeof key === "function" ? () => resolveTelegramLockKey(key()) : () => key ?? TELEGRAM_LOCK_KEY;
@@ -104,7 +109,7 @@ function createMethods<TContext extends TelegramLockContext>(
   }
 
   function transact<T>(write: (profile: string, publication: PublicationCallbacks) => T): T {
-    if (!statePath) return withOwnersGuard(host, settings.path, () => write(activeProfile(), UNFENCED));
+    if (!statePath) return withOwnersGuard(host, path, () => write(activeProfile(), UNFENCED));
     const profile = activeProfile();
     const fenced = {
       ...options.statePublication,
@@ -118,6 +123,9 @@ function createMethods<TContext extends TelegramLockContext>(
 
   const storedEntry = (profile: string) =>
     read<TelegramLockEntry | undefined>(undefined, () => lease.storedEntry(profile));
+  /** Whether this runtime and the file both still have this term. */
+  const stillHolds = (profile: string, term: string | null) =>
+    term !== null && lease.heldTerm(profile) === term && read(false, () => lease.owns(createError, profile));
   const getState = () =>
     read<TelegramLockState>(
       { kind: "inactive" },
@@ -175,9 +183,7 @@ function createMethods<TContext extends TelegramLockContext>(
           commit();
           // The commit cannot be undone. But with the version-2 state, the answer is false if the lease was
           // lost while it ran.
-          if (statePath)
-            isHeld =
-              !lease.isRevoked() && isSameTelegramLockOwner(storedEntry(profile), lease.heldEntry(profile));
+          if (statePath) isHeld = stillHolds(profile, lease.heldTerm(profile));
         }
         fence();
         return isHeld;
@@ -192,13 +198,11 @@ function createMethods<TContext extends TelegramLockContext>(
       }
       if (!statePath) throw new host.StateError("invalid", "Consolidated transport storage is not selected.");
       const profile = activeProfile();
-      const term = lease.heldEntry(profile);
+      const term = lease.heldTerm(profile);
       const scope = publication.expectedScope || { path: statePath, profile };
       const isCurrent = () =>
         activeProfile() === profile &&
-        isSameTelegramLockOwner(lease.heldEntry(profile), term) &&
-        publication.isCurrent() &&
-        isSameTelegramLockOwner(storedEntry(profile), term);
+        lease.heldTerm(profile) === term && publication.isCurrent() && stillHolds(profile, term);
       const isInScope = scope.path === statePath && scope.profile === profile;
       if (!isInScope || !term || !publication.isCurrent() || !isCurrent()) return { committed: false };
       // pi-telegram lets this reducer leave out `value` or `result`, so both are filled in. A promise is

@@ -1,11 +1,18 @@
 /** Turns the sections that Rust sends as text into the copies that a caller's function is given. */
 import type { SectionText } from "../binding.js";
-import type { TelegramRuntimeStateProfile } from "./types.js";
+import type { TelegramRuntimeStateProfile, TelegramRuntimeStateSection } from "./types.js";
 
 /** From this length on, a section is parsed only if it is read. Most writes never look at the Workspace. */
 const LAZY_LENGTH = 4096;
 
-function defineLazily(profile: TelegramRuntimeStateProfile, { name, text }: SectionText): void {
+export type SectionTexts = Required<SectionText>[];
+
+/** Adds the texts that Rust has left out because they are among `known`. */
+export function withKnownTexts(sections: SectionText[], known: SectionTexts): SectionTexts {
+  return sections.map((sent) => known.find(({ id }) => id === sent.id) ?? (sent as Required<SectionText>));
+}
+
+function defineLazily(profile: TelegramRuntimeStateProfile, name: TelegramRuntimeStateSection, text: string): void {
   let cell: { value: unknown } | undefined;
   Object.defineProperty(profile, name, {
     enumerable: true,
@@ -17,11 +24,11 @@ function defineLazily(profile: TelegramRuntimeStateProfile, { name, text }: Sect
   });
 }
 
-export function toProfile(sections: SectionText[]): TelegramRuntimeStateProfile {
+export function toProfile(sections: SectionTexts): TelegramRuntimeStateProfile {
   const profile: TelegramRuntimeStateProfile = {};
-  for (const section of sections) {
-    if (section.text.length < LAZY_LENGTH) profile[section.name] = JSON.parse(section.text);
-    else defineLazily(profile, section);
+  for (const { name, text } of sections) {
+    if (text.length < LAZY_LENGTH) profile[name] = JSON.parse(text);
+    else defineLazily(profile, name, text);
   }
   return profile;
 }

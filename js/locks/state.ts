@@ -5,7 +5,7 @@ import type { PublicationCallbacks, SectionText } from "../binding.js";
 import { sharedSet } from "../guard-callbacks.js";
 import { KNOWN_GUARD_OPTIONS, withGuard } from "./guard.js";
 import { type Host, originalFor } from "./host.js";
-import { toProfile } from "./sections.js";
+import { type SectionTexts, toProfile, withKnownTexts } from "./sections.js";
 import type { TelegramStorage } from "./storage-types.js";
 import type {
   TelegramRuntimeStateFile,
@@ -26,6 +26,9 @@ const KNOWN_OPTIONS = [
 ];
 
 const openTransactions = sharedSet("active-state-transactions");
+
+/** What the last reducer was given. A large section rarely changes, and is not sent again until it does. */
+let lastSections: SectionTexts = [];
 
 export function isCanonical(path: unknown): boolean {
   return typeof path === "string" && isAbsolute(path) && resolve(path) === path;
@@ -108,7 +111,9 @@ export function mutateSection<T>(
   const original = originalFor(host, "mutateTelegramRuntimeStateSection", options, KNOWN_OPTIONS);
   if (original) return original(path, profile, section, mutate, options);
   let outcome: TelegramRuntimeStateMutation<T>;
-  const reduce = (sections: SectionText[]): string | null => {
+  const known = lastSections;
+  const reduce = (sent: SectionText[]): string | null => {
+    const sections = (lastSections = withKnownTexts(sent, known));
     const current = sections.find(({ name }) => name === section);
     outcome = mutate(current && JSON.parse(current.text), toProfile(sections));
     if (
@@ -125,7 +130,7 @@ export function mutateSection<T>(
     return JSON.stringify(outcome.value, null, 2) ?? JSON.parse("undefined");
   };
   return inSectionTransaction(host, path, profile, section, options, (publication) => {
-    native.mutateSection(host.createError, path, profile, section, publication, reduce);
+    native.mutateSection(host.createError, path, profile, section, publication, known.map(({ id }) => id), reduce);
     return outcome.result;
   });
 }
@@ -146,7 +151,7 @@ export function resetDamagedState(
     throw new TypeError("validateProfile must be a function.");
   const isValid = (profile: string, sections: SectionText[]): boolean => {
     try {
-      validateProfile?.(profile, toProfile(sections));
+      validateProfile?.(profile, toProfile(withKnownTexts(sections, [])));
       return true;
     } catch {
       return false;

@@ -1,6 +1,5 @@
 //! Lease entries and owners.json as a whole, for `js/locks/entries.ts`.
 
-use napi::Env;
 use napi_derive::napi;
 
 use super::call::{CreateError, run};
@@ -19,13 +18,8 @@ pub fn read_owners(path: FilePath) -> Option<String> {
 }
 
 #[napi(catch_unwind)]
-pub fn write_owners<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
-    path: FilePath,
-    text: String,
-) -> napi::Result<()> {
-    run(env, create_error, |_| OwnersFile::new(&path.0).write(text))
+pub fn write_owners(create_error: CreateError, path: FilePath, text: String) -> napi::Result<()> {
+    run(create_error, || OwnersFile::new(&path.0).write(text))
 }
 
 #[napi(catch_unwind)]

@@ -1,12 +1,12 @@
 //! The guard and renames, for `js/locks/guard.ts`.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
-use napi::Env;
 use napi::bindgen_prelude::{FnArgs, Function, Unknown};
 use napi_derive::napi;
 
-use super::call::{Call, CreateError, run};
+use super::call::{CreateError, invoke, run};
 use super::convert::FilePath;
 use crate::error::Result;
 use crate::file::{Retry, calls};
@@ -16,9 +16,9 @@ use crate::guard::{self, GuardHost, GuardOptions, Strictness};
 #[napi]
 pub type RenameHook<'env> = Function<'env, FnArgs<(FilePath, FilePath)>, Unknown<'env>>;
 
-pub(super) fn rename(call: &Call, hook: &Option<RenameHook>, from: &Path, to: &Path) -> Result<()> {
+pub(super) fn rename(hook: &Option<RenameHook>, from: &Path, to: &Path) -> Result<()> {
     let Some(hook) = hook else { return calls::rename(from, to) };
-    call.invoke(hook, (FilePath(from.into()), FilePath(to.into())).into()).map(drop)
+    invoke(hook, (FilePath(from.into()), FilePath(to.into())).into()).map(drop)
 }
 
 /// See `GuardHost` in `src/guard`.
@@ -29,19 +29,17 @@ pub struct GuardCallbacks<'env> {
     pub set_reclaiming: Function<'env, FnArgs<(String, bool)>, ()>,
 }
 
-pub(super) struct JsGuardHost<'a, 'env>(pub &'a Call<'env>, pub GuardCallbacks<'env>);
-
-impl GuardHost for JsGuardHost<'_, '_> {
+impl GuardHost for GuardCallbacks<'_> {
     fn wall_clock_ms(&self) -> Result<f64> {
-        self.0.invoke(&self.1.wall_clock_ms, ())
+        invoke(&self.wall_clock_ms, ())
     }
 
     fn is_reclaiming(&self, id: &str) -> Result<bool> {
-        self.0.invoke(&self.1.is_reclaiming, id.to_owned())
+        invoke(&self.is_reclaiming, id.to_owned())
     }
 
     fn set_reclaiming(&self, id: &str, is_active: bool) -> Result<()> {
-        self.0.invoke(&self.1.set_reclaiming, (id.to_owned(), is_active).into())
+        invoke(&self.set_reclaiming, (id.to_owned(), is_active).into())
     }
 }
 
@@ -59,55 +57,48 @@ pub struct GuardSettings<'env> {
 
 #[napi(catch_unwind)]
 pub fn with_guard<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
-    callbacks: GuardCallbacks<'env>,
+    create_error: CreateError,
+    callbacks: GuardCallbacks,
     path: FilePath,
-    settings: GuardSettings<'env>,
-    operation: Function<'env, (), Unknown<'env>>,
+    settings: GuardSettings,
+    operation: Function<(), Unknown<'env>>,
 ) -> napi::Result<Unknown<'env>> {
-    run(env, create_error, |call| {
-        let host = JsGuardHost(call, callbacks);
-        let recovery_rename = |from: &Path, to: &Path| rename(call, &settings.recovery_rename, from, to);
+    run(create_error, || {
+        let recovery_rename = |from: &Path, to: &Path| rename(&settings.recovery_rename, from, to);
         let options = GuardOptions {
-            host: &host,
+            host: &callbacks,
             wait: guard::DEFAULT_WAIT.with(settings.attempts, settings.retry_delay_ms),
-            publish_rename: &|from, to| rename(call, &settings.publish_rename, from, to),
+            publish_rename: &|from, to| rename(&settings.publish_rename, from, to),
             recovery_rename: settings.recovery_rename.is_some().then_some(&recovery_rename),
             strictness: if settings.is_strict { Strictness::Strict } else { Strictness::Lenient },
             recover_abandoned: settings.recover_abandoned,
             private_folder: settings.private_folder,
         };
-        guard::with_guard(&path.0, options, || call.invoke(&operation, ()))
+        guard::with_guard(&path.0, options, || invoke(&operation, ()))
     })
 }
 
 #[napi(catch_unwind)]
-pub fn rename_with_retry<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
+pub fn rename_with_retry(
+    create_error: CreateError,
     from: FilePath,
     to: FilePath,
-    hook: Option<RenameHook<'env>>,
+    hook: Option<RenameHook>,
     attempts: Option<f64>,
     retry_delay_ms: Option<f64>,
 ) -> napi::Result<bool> {
     let retry = Retry::SHARING.with(attempts, retry_delay_ms);
-    run(env, create_error, |call| retry.rename(&from.0, &to.0, &|from, to| rename(call, &hook, from, to)))
+    run(create_error, || retry.rename(&from.0, &to.0, &|from, to| rename(&hook, from, to)))
 }
 
 /// The guards that a writer of the file at `path` must hold, outermost first.
 #[napi(catch_unwind)]
-pub fn guard_paths_for<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
-    path: FilePath,
-) -> napi::Result<Vec<FilePath>> {
-    run(env, create_error, |_| Ok(guard::paths_for(&path.0)?.into_iter().map(FilePath).collect()))
+pub fn guard_paths_for(create_error: CreateError, path: FilePath) -> napi::Result<Vec<FilePath>> {
+    run(create_error, || Ok(guard::paths_for(&path.0)?.into_iter().map(FilePath).collect()))
 }
 
 /// False only if it is certain that nothing is at `path`.
 #[napi(catch_unwind)]
 pub fn may_exist(path: FilePath) -> bool {
-    !calls::stat(&path.0, crate::sys::Links::Refuse).is_err_and(|error| error.is_not_found())
+    !path.0.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }

@@ -1,17 +1,16 @@
 //! One lock runtime's lease, for `js/locks/lease.ts`.
 
+use napi::Either;
 use napi::bindgen_prelude::Function;
-use napi::{Either, Env};
 use napi_derive::napi;
 
-use super::call::{Call, CreateError, run};
+use super::call::{CreateError, invoke, run};
 use super::convert::{FilePath, Shallow};
 use super::state::PublicationCallbacks;
 use crate::error::Result;
 use crate::json::{self, JsString, Lenient};
 use crate::lease::{self, AcquireOptions, Acquisition, LeaseHost, LeaseOptions, Question, Standing, Storage};
 use crate::lease_entry::{Entry, Epoch};
-use crate::sys;
 
 /// See `LeaseHost` in `src/lease`.
 #[napi(object, object_to_js = false)]
@@ -23,27 +22,25 @@ pub struct LeaseCallbacks<'env> {
     pub may_have_allocated: Function<'env, f64, bool>,
 }
 
-struct JsLeaseHost<'a, 'env>(&'a Call<'env>, LeaseCallbacks<'env>);
-
-impl LeaseHost for JsLeaseHost<'_, '_> {
+impl LeaseHost for LeaseCallbacks<'_> {
     fn now_ms(&self) -> Result<f64> {
-        self.0.invoke(&self.1.now_ms, ())
+        invoke(&self.now_ms, ())
     }
 
     fn monotonic_ms(&self) -> Result<f64> {
-        self.0.invoke(&self.1.monotonic_ms, ())
+        invoke(&self.monotonic_ms, ())
     }
 
     fn is_alive(&self, pid: f64) -> Result<bool> {
-        self.0.invoke(&self.1.is_alive, pid)
+        invoke(&self.is_alive, pid)
     }
 
     fn mint_epoch(&self) -> Result<Option<Epoch>> {
-        self.0.invoke(&self.1.mint_epoch, ())
+        invoke(&self.mint_epoch, ())
     }
 
     fn may_have_allocated(&self, serial: f64) -> Result<bool> {
-        self.0.invoke(&self.1.may_have_allocated, serial)
+        invoke(&self.may_have_allocated, serial)
     }
 }
 
@@ -51,28 +48,11 @@ impl LeaseHost for JsLeaseHost<'_, '_> {
 pub type Ask<'env> = Function<'env, (), Option<JsString>>;
 
 /// Lends `ask` to `body` as a [`Question`].
-fn asking<T>(call: &Call, ask: Option<Ask>, body: impl FnOnce(Option<Question>) -> T) -> T {
+fn asking<T>(ask: Option<Ask>, body: impl FnOnce(Option<Question>) -> T) -> T {
     match ask {
-        Some(ask) => body(Some(&|| call.invoke(&ask, ()))),
+        Some(ask) => body(Some(&|| invoke(&ask, ()))),
         None => body(None),
     }
-}
-
-/// See `LeaseOptions` in `src/lease`.
-#[napi(object, object_to_js = false)]
-pub struct LeaseSettings {
-    pub path: FilePath,
-    /// Whether the file is the version-2 state, and not owners.json.
-    pub is_state: bool,
-    pub pid: Option<f64>,
-    pub is_simulated: bool,
-    pub instance_id: Option<JsString>,
-    pub bus_socket_path: Option<JsString>,
-    pub bus_secret: Option<JsString>,
-    pub serial: f64,
-    pub writes_heartbeats: bool,
-    pub stale_heartbeat_ms: Option<f64>,
-    pub legacy_path: Option<FilePath>,
 }
 
 /// See `AcquireOptions` in `src/lease`.
@@ -105,45 +85,33 @@ pub struct Lease(lease::Lease);
 
 #[napi]
 impl Lease {
+    /// `is_state` says that the file is the version-2 state, and not owners.json.
     #[napi(constructor, catch_unwind)]
-    pub fn new(settings: LeaseSettings) -> Self {
-        let storage = if settings.is_state { Storage::state } else { Storage::owners };
-        let options = LeaseOptions {
-            pid: settings.pid.unwrap_or_else(sys::own_pid),
-            is_simulated: settings.is_simulated,
-            instance_id: settings.instance_id,
-            bus_socket_path: settings.bus_socket_path,
-            bus_secret: settings.bus_secret,
-            serial: settings.serial,
-            writes_heartbeats: settings.writes_heartbeats,
-            stale_heartbeat_ms: settings.stale_heartbeat_ms,
-            legacy_path: settings.legacy_path.map(|path| path.0),
-        };
-        Self(lease::Lease::new(storage(&settings.path.0), options))
+    pub fn new(path: FilePath, is_state: bool, options: LeaseOptions) -> Self {
+        let storage = if is_state { Storage::state } else { Storage::owners };
+        Self(lease::Lease::new(storage(&path.0), options))
     }
 
     #[napi(catch_unwind)]
-    pub fn acquire<'env>(
+    pub fn acquire(
         &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        callbacks: LeaseCallbacks<'env>,
+        create_error: CreateError,
+        callbacks: LeaseCallbacks,
         profile: JsString,
-        publication: PublicationCallbacks<'env>,
-        request: AcquireRequest<'env>,
+        publication: PublicationCallbacks,
+        request: AcquireRequest,
     ) -> napi::Result<AcquireOutcome> {
-        run(env, create_error, |call| {
+        run(create_error, || {
             let options = AcquireOptions {
-                cwd: &|| call.invoke(&request.cwd, ()),
-                create_journal_path: &|| call.invoke(&request.create_journal_path, ()),
+                cwd: &|| invoke(&request.cwd, ()),
+                create_journal_path: &|| invoke(&request.create_journal_path, ()),
                 force: request.force,
                 election: request.election,
                 expected_leader: request.expected_leader.and_then(|entry| Entry::parse(&entry.0)),
                 unresponsive_leader: request.unresponsive_leader.and_then(|entry| Entry::parse(&entry.0)),
             };
-            let host = JsLeaseHost(call, callbacks);
             let (lock, replaced_stale) =
-                match publication.lend(call, |it| self.0.acquire(&host, &profile, it, &options))? {
+                match publication.lend(|it| self.0.acquire(&callbacks, &profile, it, &options))? {
                     Acquisition::AlreadyHeld(entry) => (Either::A(entry), Some(false)),
                     Acquisition::Won { written, replaced_stale } => {
                         (Either::B(json::to_compact(&written)?), Some(replaced_stale))
@@ -156,94 +124,70 @@ impl Lease {
     }
 
     #[napi(catch_unwind)]
-    pub fn refresh<'env>(
+    pub fn refresh(
         &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        callbacks: LeaseCallbacks<'env>,
+        create_error: CreateError,
+        callbacks: LeaseCallbacks,
         profile: JsString,
-        publication: PublicationCallbacks<'env>,
-        cwd: Option<Ask<'env>>,
+        publication: PublicationCallbacks,
+        cwd: Option<Ask>,
     ) -> napi::Result<bool> {
-        run(env, create_error, |call| {
-            let host = JsLeaseHost(call, callbacks);
-            asking(call, cwd, |cwd| publication.lend(call, |it| self.0.refresh(&host, &profile, it, cwd)))
+        run(create_error, || {
+            asking(cwd, |cwd| publication.lend(|it| self.0.refresh(&callbacks, &profile, it, cwd)))
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn release<'env>(
+    pub fn release(
         &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        callbacks: LeaseCallbacks<'env>,
+        create_error: CreateError,
+        callbacks: LeaseCallbacks,
         profile: JsString,
-        publication: PublicationCallbacks<'env>,
+        publication: PublicationCallbacks,
     ) -> napi::Result<LeaseState> {
-        run(env, create_error, |call| {
-            let host = JsLeaseHost(call, callbacks);
-            let (kind, lock) = publication.lend(call, |it| self.0.release(&host, &profile, it))?;
+        run(create_error, || {
+            let (kind, lock) = publication.lend(|it| self.0.release(&callbacks, &profile, it))?;
             Ok(LeaseState { kind, lock })
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn confirm<'env>(
-        &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        profile: JsString,
-    ) -> napi::Result<bool> {
-        run(env, create_error, |_| self.0.confirm(&profile))
+    pub fn confirm(&self, create_error: CreateError, profile: JsString) -> napi::Result<bool> {
+        run(create_error, || self.0.confirm(&profile))
     }
 
     #[napi(catch_unwind)]
-    pub fn is_up_to_date<'env>(
+    pub fn is_up_to_date(
         &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        callbacks: LeaseCallbacks<'env>,
+        create_error: CreateError,
+        callbacks: LeaseCallbacks,
         profile: JsString,
-        cwd: Option<Ask<'env>>,
+        cwd: Option<Ask>,
     ) -> napi::Result<bool> {
-        run(env, create_error, |call| {
-            asking(call, cwd, |cwd| self.0.is_up_to_date(&JsLeaseHost(call, callbacks), &profile, cwd))
-        })
+        run(create_error, || asking(cwd, |cwd| self.0.is_up_to_date(&callbacks, &profile, cwd)))
     }
 
     #[napi(catch_unwind)]
-    pub fn state<'env>(
+    pub fn state(
         &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        callbacks: LeaseCallbacks<'env>,
+        create_error: CreateError,
+        callbacks: LeaseCallbacks,
         profile: JsString,
     ) -> napi::Result<LeaseState> {
-        run(env, create_error, |call| {
+        run(create_error, || {
             let lock = self.0.stored(&profile).entry.clone();
-            Ok(LeaseState { kind: self.0.judge(&JsLeaseHost(call, callbacks), lock.as_ref())?, lock })
+            Ok(LeaseState { kind: self.0.judge(&callbacks, lock.as_ref())?, lock })
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn owns<'env>(
-        &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        profile: JsString,
-        cwd: Option<Ask<'env>>,
-    ) -> napi::Result<bool> {
-        run(env, create_error, |call| asking(call, cwd, |cwd| self.0.owns(&profile, cwd)))
+    pub fn owns(&self, create_error: CreateError, profile: JsString, cwd: Option<Ask>) -> napi::Result<bool> {
+        run(create_error, || asking(cwd, |cwd| self.0.owns(&profile, cwd)))
     }
 
     #[napi(catch_unwind)]
-    pub fn owned_epoch<'env>(
-        &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        profile: JsString,
-    ) -> napi::Result<Lenient<Epoch>> {
-        run(env, create_error, |_| self.0.owned_epoch(&profile).map(Lenient))
+    pub fn owned_epoch(&self, create_error: CreateError, profile: JsString) -> napi::Result<Lenient<Epoch>> {
+        run(create_error, || self.0.owned_epoch(&profile).map(Lenient))
     }
 
     #[napi(catch_unwind)]
@@ -257,8 +201,8 @@ impl Lease {
     }
 
     #[napi(catch_unwind)]
-    pub fn held_entry(&self, profile: JsString) -> Lenient<Entry> {
-        Lenient(self.0.held_entry(&profile))
+    pub fn held_term(&self, profile: JsString) -> Option<String> {
+        self.0.held_term(&profile)
     }
 
     #[napi(catch_unwind)]

@@ -1,6 +1,5 @@
 //! A caller's record arrives as JSON text, so that one parser decides what is valid.
 
-use napi::Env;
 use napi_derive::napi;
 
 use super::call::{CreateError, run};
@@ -32,39 +31,26 @@ pub fn parse_owner_lock(text: json::JsString) -> Option<OwnerLockRecord> {
 }
 
 #[napi(catch_unwind)]
-pub fn encode_owner_lock<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
-    record: String,
-) -> napi::Result<String> {
-    run(env, create_error, |_| json::to_line(&require_record(&record)?))
+pub fn encode_owner_lock(create_error: CreateError, record: String) -> napi::Result<String> {
+    run(create_error, || json::to_line(&require_record(&record)?))
 }
 
 #[napi(catch_unwind)]
-pub fn read_owner_lock<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
+pub fn read_owner_lock(
+    create_error: CreateError,
     directory: FilePath,
 ) -> napi::Result<Option<OwnerLockRecord>> {
-    run(env, create_error, |_| OwnerLockRecord::read(&directory.0))
+    run(create_error, || OwnerLockRecord::read(&directory.0))
 }
 
 #[napi(catch_unwind)]
-pub fn owner_lock_holder_is_alive<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
-    record: String,
-) -> napi::Result<bool> {
-    run(env, create_error, |_| Ok(require_record(&record)?.holder_is_alive()))
+pub fn owner_lock_holder_is_alive(create_error: CreateError, record: String) -> napi::Result<bool> {
+    run(create_error, || Ok(require_record(&record)?.holder_is_alive()))
 }
 
 #[napi(catch_unwind)]
-pub fn birth_identity<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
-    pid: f64,
-) -> napi::Result<Option<String>> {
-    run(env, create_error, |_| match sys::process(pid) {
+pub fn birth_identity(create_error: CreateError, pid: f64) -> napi::Result<Option<String>> {
+    run(create_error, || match sys::process(pid) {
         Process::Gone => Ok(None),
         Process::Running(birth) => Ok(Some(birth.identity)),
         Process::Unknown => {

@@ -1,10 +1,11 @@
 //! The version-2 state, for `js/locks/state.ts`.
 
-use napi::Env;
+use std::sync::Arc;
+
 use napi::bindgen_prelude::{FnArgs, Function, Unknown};
 use napi_derive::napi;
 
-use super::call::{Call, CreateError, run};
+use super::call::{CreateError, invoke, run};
 use super::convert::{FilePath, Shallow};
 use super::guard::{RenameHook, rename};
 use crate::error::Error;
@@ -20,13 +21,11 @@ pub struct PublicationCallbacks<'env> {
 }
 
 impl PublicationCallbacks<'_> {
-    pub(super) fn lend<T>(&self, call: &Call, publish: impl FnOnce(Publication) -> T) -> T {
+    pub(super) fn lend<T>(&self, publish: impl FnOnce(Publication) -> T) -> T {
         publish(Publication {
-            fence: &|| call.invoke(&self.fence, ()).map(drop),
-            on_boundary: &|at| {
-                self.on_boundary.as_ref().map_or(Ok(()), |hook| call.invoke(hook, at).map(drop))
-            },
-            rename: &|from, to| rename(call, &self.rename, from, to),
+            fence: &|| invoke(&self.fence, ()).map(drop),
+            on_boundary: &|at| self.on_boundary.as_ref().map_or(Ok(()), |hook| invoke(hook, at).map(drop)),
+            rename: &|from, to| rename(&self.rename, from, to),
         })
     }
 }
@@ -34,15 +33,18 @@ impl PublicationCallbacks<'_> {
 #[napi(object, object_from_js = false)]
 pub struct SectionText {
     pub name: Section,
-    pub text: String,
+    /// Stands for this text in this process.
+    pub id: f64,
+    /// Left out if the caller has said that it knows the id.
+    pub text: Option<String>,
 }
 
-fn texts_of(profile: &Profile) -> Vec<SectionText> {
-    profile
-        .sections()
-        .iter()
-        .map(|(name, text)| SectionText { name: *name, text: text.source().to_owned() })
-        .collect()
+fn texts_of(profile: &Profile, known_ids: &[f64]) -> Vec<SectionText> {
+    let describe = |(name, text): (&Section, &Arc<Fragment>)| {
+        let id = text.id as f64;
+        SectionText { name: *name, id, text: (!known_ids.contains(&id)).then(|| text.source().to_owned()) }
+    };
+    profile.sections().iter().map(describe).collect()
 }
 
 #[napi(catch_unwind)]
@@ -52,13 +54,8 @@ pub fn state_guard_path(path: FilePath) -> FilePath {
 
 /// Throws unless these name a section of a profile.
 #[napi(catch_unwind)]
-pub fn require_section<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
-    profile: Shallow,
-    section: Shallow,
-) -> napi::Result<()> {
-    run(env, create_error, |_| {
+pub fn require_section(create_error: CreateError, profile: Shallow, section: Shallow) -> napi::Result<()> {
+    run(create_error, || {
         state::require_profile_name(profile.0.as_str().map(JsString::from).as_ref())?;
         let invalid = || Error::invalid_state("Telegram runtime state section is invalid.");
         section.0.as_str().and_then(Section::named).map(drop).ok_or_else(invalid)
@@ -67,12 +64,8 @@ pub fn require_section<'env>(
 
 /// The text of a well-formed state.
 #[napi(catch_unwind)]
-pub fn read_state<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
-    path: FilePath,
-) -> napi::Result<String> {
-    run(env, create_error, |_| {
+pub fn read_state(create_error: CreateError, path: FilePath) -> napi::Result<String> {
+    run(create_error, || {
         let snapshot = StateFile::new(&path.0).read()?;
         snapshot.envelope()?;
         snapshot
@@ -84,37 +77,35 @@ pub fn read_state<'env>(
 
 /// `reduce` returns the section's next value as JSON that is indented by two, or nothing to remove it.
 #[napi(catch_unwind)]
-pub fn mutate_section<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
+pub fn mutate_section(
+    create_error: CreateError,
     path: FilePath,
     profile: JsString,
     section: Section,
-    publication: PublicationCallbacks<'env>,
-    reduce: Function<'env, Vec<SectionText>, Option<String>>,
+    publication: PublicationCallbacks,
+    known_ids: Vec<f64>,
+    reduce: Function<Vec<SectionText>, Option<String>>,
 ) -> napi::Result<()> {
-    run(env, create_error, |call| {
+    run(create_error, || {
         let reduce = |sections: &Profile| {
-            let next = call.invoke(&reduce, texts_of(sections))?;
+            let next = invoke(&reduce, texts_of(sections, &known_ids))?;
             Ok((next.map(|text| Fragment::from_stringified(&text, SECTION_DEPTH)).transpose()?, ()))
         };
-        publication
-            .lend(call, |publication| StateFile::new(&path.0).mutate(&profile, section, publication, reduce))
+        publication.lend(|publication| StateFile::new(&path.0).mutate(&profile, section, publication, reduce))
     })
 }
 
 #[napi(catch_unwind)]
-pub fn reset_damaged_state<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
+pub fn reset_damaged_state(
+    create_error: CreateError,
     path: FilePath,
-    is_valid: Function<'env, FnArgs<(JsString, Vec<SectionText>)>, bool>,
-    fence: Function<'env, (), Unknown<'env>>,
+    is_valid: Function<FnArgs<(JsString, Vec<SectionText>)>, bool>,
+    fence: Function<(), Unknown>,
 ) -> napi::Result<bool> {
-    run(env, create_error, |call| {
+    run(create_error, || {
         StateFile::new(&path.0).reset_if_damaged(
-            &|name, profile| call.invoke(&is_valid, (name.clone(), texts_of(profile)).into()),
-            &|| call.invoke(&fence, ()).map(drop),
+            &|name, profile| invoke(&is_valid, (name.clone(), texts_of(profile, &[])).into()),
+            &|| invoke(&fence, ()).map(drop),
         )
     })
 }

@@ -7,10 +7,10 @@ use std::time::{Duration, SystemTime};
 use uuid::Uuid;
 
 use super::cache::TICK;
-use super::closer::close_later_around;
+use super::closer::{Chores, hold_open};
 use super::{Document, calls, debris, parent, siblings, suffixed, volume};
 use crate::error::{Error, Result};
-use crate::sys::{self, Links, Stamp};
+use crate::sys::{self, Links, Stamp, Volume, WriteOut};
 
 /// [`calls::rename`], or a caller's stand-in for it.
 pub type Rename<'a> = &'a dyn Fn(&Path, &Path) -> Result<()>;
@@ -135,6 +135,8 @@ pub struct StagedFile {
     stamp: Stamp,
     /// Whether any later write is sure to change [`Self::stamp`].
     is_dated_back: bool,
+    volume: Volume,
+    write_out: Option<WriteOut>,
 }
 
 struct Temporary {
@@ -163,24 +165,35 @@ impl StagedFile {
         let mut temporary = Temporary { path, file: None, is_gone: false };
         let file = &*temporary.file.insert(file);
         calls::try_lock(file);
+        let mut stamp = Stamp { size: bytes.len() as u64, ..calls::fstat(file)? };
+        let volume = volume::of(file, stamp.device);
+        let is_deferred = volume.writes_out_at_rename && flush == Flush::Unneeded;
+        let write_out = is_deferred.then(|| WriteOut::take_over(file, bytes.len())).flatten();
         calls::write(file, bytes)?;
-        let mut stamp = calls::fstat(file)?;
-        let is_dated_back = volume::of(file, stamp.device).is_local && date_back(file, &mut stamp).is_ok();
+        let is_dated_back = volume.is_local && date_back(file, &mut stamp).is_ok();
+        if !is_dated_back {
+            stamp = calls::fstat(file)?;
+        }
         if flush == Flush::Required {
             calls::flush(file)?;
         }
         temporary.file.take_if(|_| !sys::OPEN_FILES_CAN_MOVE);
-        Ok(Self { temporary, target: target.to_owned(), stamp, is_dated_back })
+        Ok(Self { temporary, target: target.to_owned(), stamp, is_dated_back, volume, write_out })
     }
 
     /// Returns false if the staged file has disappeared.
-    pub fn publish_with(&self, rename: Rename) -> Result<bool> {
-        close_later_around(&self.target, || Retry::SHARING.rename(&self.temporary.path, &self.target, rename))
+    pub fn publish_with(&mut self, rename: Rename) -> Result<bool> {
+        let replaced = hold_open(&self.target, self.volume);
+        let is_renamed = Retry::SHARING.rename(&self.temporary.path, &self.target, rename)?;
+        Chores { write_out: self.write_out.take(), _replaced: replaced }.hand_over();
+        Ok(is_renamed)
     }
 
-    pub fn publish(&self) -> Result<()> {
-        let missing = || calls::failure("ENOENT", "rename", &[&self.temporary.path, &self.target]);
-        self.publish_with(&calls::rename)?.then_some(()).ok_or_else(missing)
+    pub fn publish(&mut self) -> Result<()> {
+        let is_renamed = self.publish_with(&calls::rename)?;
+        is_renamed
+            .then_some(())
+            .ok_or_else(|| calls::failure("ENOENT", "rename", &[&self.temporary.path, &self.target]))
     }
 
     /// Whether `found`, the target's stamp after the rename, can be trusted to stand for this file's

@@ -122,13 +122,13 @@ impl<D: Document> Staged<D> {
         &self.place.target
     }
 
-    pub fn publish(self) -> Result<Published<D>> {
+    pub fn publish(mut self) -> Result<Published<D>> {
         self.temporary.publish()?;
         Ok(self.into_published())
     }
 
     /// Returns `None` if the temporary file has disappeared.
-    pub fn publish_with(self, rename: Rename) -> Result<Option<Published<D>>> {
+    pub fn publish_with(mut self, rename: Rename) -> Result<Option<Published<D>>> {
         Ok(self.temporary.publish_with(rename)?.then(|| self.into_published()))
     }
 

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::owner::{self, OwnerFile};
 use super::{GuardOptions, names};
 use crate::error::Result;
-use crate::file::{calls, parent, suffixed, volume};
+use crate::file::{calls, close_later, parent, suffixed, volume};
 use crate::json;
 use crate::sys::{self, Holder, KernelLock, Links, Stamp, Volume};
 
@@ -19,7 +19,7 @@ pub struct GuardFolder {
     /// path, because only a release may remove it from there.
     pub unpublished_at: Option<PathBuf>,
     pub owner: OwnerFile,
-    /// Carries the kernel lock.
+    /// Carries the kernel lock. It stays open while the folder is parked, so the next hold is sure of a descriptor.
     pub locked_file: Option<File>,
     pub volume: Volume,
     file_name: String,
@@ -37,7 +37,7 @@ impl GuardFolder {
         let token = Uuid::new_v4().to_string();
         let folder = suffixed(path, format!(".staged.{}", &token[..6]));
         calls::in_folder(parent(path), options.private_folder, || calls::make_temporary_directory(&folder))?;
-        Self::fill(folder, token, acquired_at_ms)
+        Self::fill(folder, token, acquired_at_ms, None)
     }
 
     /// Gives a released folder a new owner file. `None` if anyone has touched it, or that fails.
@@ -47,26 +47,34 @@ impl GuardFolder {
             self.has_same_entries(folder) && calls::unlink(&folder.join(&self.file_name)).is_ok()
         });
         self.unpublished_at.take_if(|_| folder.is_some());
-        Ok(folder.and_then(|folder| Self::fill(folder, Uuid::new_v4().to_string(), acquired_at_ms).ok()))
+        let (token, proven) = (Uuid::new_v4().to_string(), self.locked_file.as_ref().map(|_| self.volume));
+        let refilled = folder.and_then(|folder| Self::fill(folder, token, acquired_at_ms, proven).ok());
+        self.locked_file.take().into_iter().for_each(close_later);
+        Ok(refilled)
     }
 
-    fn fill(folder: PathBuf, token: String, acquired_at_ms: f64) -> Result<Self> {
+    /// `proven` is the folder's volume, if an earlier owner file there has shown that its locks work.
+    fn fill(folder: PathBuf, token: String, acquired_at_ms: f64, proven: Option<Volume>) -> Result<Self> {
         let file_name = names::owner_file(&token);
         let file_path = folder.join(&file_name);
         let filled = Duration::from_micros(sys::since_epoch().as_micros() as u64);
         let write = || {
             let file = calls::create(&file_path)?;
-            let device = calls::fstat(&file)?.device;
             // Locked before it is written, so that whoever can read the file can trust its lock.
-            let is_locked = volume::try_lock(&file, &file_path) == KernelLock::Taken
-                && volume::moves_open_files(&folder, device);
+            let (volume, is_locked) = match proven {
+                Some(volume) => (volume, calls::try_lock(&file) == KernelLock::Taken),
+                None => {
+                    let device = calls::fstat(&file)?.device;
+                    let is_locked = volume::try_lock(&file, &file_path) == KernelLock::Taken;
+                    (volume::of(&file, device), is_locked && volume::moves_open_files(&folder, device))
+                }
+            };
             let lock = if is_locked { KernelLock::Taken } else { KernelLock::Unsupported };
             let owner = OwnerFile { holder: Holder::this_process(lock), acquired_at_ms, token: token.into() };
             calls::write(&file, json::to_line(&owner)?.as_bytes())?;
             // Where a time cannot be set exactly, the folder never seems untouched, and is not used again.
             _ = file.set_modified(SystemTime::UNIX_EPOCH + filled);
             _ = sys::set_folder_time(&folder, filled);
-            let volume = volume::of(&file, device);
             let locked_file = Some(file).filter(|_| is_locked);
             Ok((owner, locked_file, volume, calls::stat(&file_path, Links::Refuse)?))
         };

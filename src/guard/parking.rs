@@ -43,7 +43,7 @@ pub fn park(path: &Path, mut folder: GuardFolder) -> Option<GuardFolder> {
     if !(move_there() || (make_own_folder(&own, parent(&spot)).is_ok() && move_there())) {
         return Some(folder);
     }
-    (folder.unpublished_at, folder.locked_file) = (Some(spot), None);
+    folder.unpublished_at = Some(spot);
     let earlier = lock(&PARKED).put(path.into(), Some(folder));
     // A process leaves its parked folders behind when it exits. So the first time that it parks this guard,
     // it removes those of dead processes.
@@ -53,7 +53,7 @@ pub fn park(path: &Path, mut folder: GuardFolder) -> Option<GuardFolder> {
     None
 }
 
-/// A folder that is parked from another container seems dead, and may be refilled at any moment. So only the
+/// A folder that is parked from another container, with no lock, seems dead, and may be refilled at any moment. So only the
 /// file that was judged is removed, and then the folder if it is empty.
 fn remove(leftover: &Path) {
     if let Ok(Some(Occupant { form: Form::Directory { owner_file: Some(file) }, verdict, .. })) =

@@ -36,7 +36,7 @@ impl Checked for Owners {
     const KIND: Kind = Kind::Owners;
 
     fn check(&self) -> Result<()> {
-        let entries = self.entries()?.values().flat_map(|stored| stored.parse());
+        let entries = self.entries()?.values().flat_map(|stored| stored.text.parse());
         entries
             .filter(|it| it.get("pid").is_some())
             .try_for_each(|it| json::from_value::<Entry>(&it).map(drop))

@@ -95,7 +95,7 @@ impl Inspection {
     fn leader_of(&self, thread_file: &Path) -> Option<Leader> {
         let owners = parent(thread_file).join(OWNERS);
         let profile = profile_of(thread_file.file_name()?.to_str()?)?;
-        let entry = Look::<Owners>::at(&owners).document()?.lease(&profile.into()).ok()?.entry?;
+        let entry = Look::<Owners>::at(&owners).document()?.lease(&profile.into()).ok()?.entry.clone()?;
         Some(Leader::new(entry, &owners, self.stale_heartbeat_ms))
     }
 

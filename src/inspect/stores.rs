@@ -95,7 +95,7 @@ impl Inspection {
         for (name, stored) in owners.document().into_iter().flat_map(Owners::entries).flat_map(|it| it.iter())
         {
             profiles.entry(name.to_string()).or_default().leader =
-                self.judge_leader(&path, &stored.parse().unwrap_or_default());
+                self.judge_leader(&path, &stored.text.parse().unwrap_or_default());
         }
         for (path, name) in files.iter().filter_map(|file| Some((folder.join(file), profile_of(file)?))) {
             let profile = profiles.entry(name.to_owned()).or_default();

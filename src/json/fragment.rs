@@ -1,5 +1,6 @@
 //! A part of a file that stays text.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde::{Serialize, Serializer, ser};
@@ -14,6 +15,8 @@ use crate::error::{Error, Result};
 /// section does not pay for parsing and printing the others.
 #[derive(Debug)]
 pub struct Fragment {
+    /// Differs between any two fragments.
+    pub id: u64,
     source: Box<RawValue>,
     depth: usize,
     /// How `JSON.stringify` would spell it; `None` when `source` is spelled so already.
@@ -27,9 +30,11 @@ fn to_raw(text: String) -> Result<Box<RawValue>> {
 
 impl Fragment {
     fn new(source: Box<RawValue>, depth: usize, is_canonical: bool) -> Result<Arc<Self>> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         check_limits(source.get(), depth)?;
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let respelled = if is_canonical { Ok(None).into() } else { OnceLock::new() };
-        Ok(Arc::new(Self { source, depth, respelled, digest: OnceLock::new() }))
+        Ok(Arc::new(Self { id, source, depth, respelled, digest: OnceLock::new() }))
     }
 
     pub fn from_file(source: &RawValue, depth: usize) -> Result<Arc<Self>> {
@@ -83,10 +88,10 @@ impl Serialize for Fragment {
 /// `util.isDeepStrictEqual` of the two values.
 impl PartialEq for Fragment {
     fn eq(&self, other: &Self) -> bool {
-        // In `JSON.stringify`'s spelling, equal values differ at most in key order, which keeps the length.
+        // In `JSON.stringify`'s spelling, equal values differ at most in key order, which keeps the bytes' sum.
         let is_canonical = |fragment: &Self| matches!(fragment.respelled.get(), Some(Ok(None)));
-        let surely_differ =
-            is_canonical(self) && is_canonical(other) && self.source().len() != other.source().len();
+        let sum = |fragment: &Self| fragment.source().bytes().map(u64::from).sum::<u64>();
+        let surely_differ = is_canonical(self) && is_canonical(other) && sum(self) != sum(other);
         self.source() == other.source()
             || (!surely_differ && matches!((self.parse(), other.parse()), (Ok(a), Ok(b)) if a == b))
     }

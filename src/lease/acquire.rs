@@ -1,6 +1,7 @@
 //! Taking the lease.
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
 use lru::LruCache;
@@ -8,7 +9,7 @@ use serde::Serialize;
 
 use super::owners::OwnersFile;
 use super::storage::Update;
-use super::{Held, Lease, LeaseHost, Question, Standing, non_empty};
+use super::{Held, Lease, LeaseHost, Question, Standing, Storage, non_empty};
 use crate::error::Result;
 use crate::file::lock;
 use crate::json::{self, JsString, Lenient, Value};
@@ -183,15 +184,16 @@ impl Lease {
 
     /// Whoever leads this profile in an older release's folder. Two pollers would take each other's updates.
     fn legacy_leader(&self, host: &dyn LeaseHost, profile: &JsString) -> Result<Option<Entry>> {
-        let path = self.options.legacy_path.as_deref().filter(|path| *path != self.storage.path());
+        let path =
+            self.options.legacy_path.as_ref().map(Path::new).filter(|path| *path != self.storage.path());
         let Some((path, judge)) = path.zip(self.legacy_judge.as_ref()) else { return Ok(None) };
-        let is_strict = self.storage.is_state();
+        let is_strict = matches!(self.storage, Storage::State(_));
         let find = || {
             let owners = &OwnersFile::new(path).read()?.document;
             for stored in owners.entries()?.values().filter(|_| is_strict) {
-                StoredLease::parse_strictly(&stored.parse()?)?;
+                StoredLease::parse_strictly(&stored.text.parse()?)?;
             }
-            let Some(leader) = owners.lease(profile)?.entry else { return Ok(None) };
+            let Some(leader) = owners.lease(profile)?.entry.clone() else { return Ok(None) };
             let standing = judge.standing(host, &leader, None, host.now_ms()?)?;
             Ok((standing == Standing::ActiveElsewhere).then(|| Entry {
                 pid: leader.pid,

@@ -12,8 +12,7 @@ mod tenure;
 mod tests;
 
 use std::cell::{Cell, RefCell};
-use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use acquire::{AcquireOptions, Acquisition};
 use standing::Judge;
@@ -44,6 +43,7 @@ pub trait LeaseHost {
 /// when it is asked, so it is asked only when a rule needs the answer.
 pub type Question<'a> = &'a dyn Fn() -> Result<Option<JsString>>;
 
+#[napi_derive::napi(object, object_to_js = false)]
 pub struct LeaseOptions {
     pub pid: f64,
     /// The caller has given a PID or a liveness test of its own, so the system's view of processes does not apply.
@@ -56,7 +56,7 @@ pub struct LeaseOptions {
     pub writes_heartbeats: bool,
     pub stale_heartbeat_ms: Option<f64>,
     /// An older release's owners.json, in which a live leader blocks this one.
-    pub legacy_path: Option<PathBuf>,
+    pub legacy_path: Option<String>,
 }
 
 /// The entry that a runtime holds, and the profile that it holds it for.
@@ -82,7 +82,7 @@ impl Lease {
         judge.roster.iter().for_each(Roster::enrol);
         Self {
             judge,
-            legacy_judge: options.legacy_path.as_ref().map(|path| Judge::new(path, &options)),
+            legacy_judge: options.legacy_path.as_ref().map(|path| Judge::new(path.as_ref(), &options)),
             options,
             storage,
             held: RefCell::default(),
@@ -91,8 +91,8 @@ impl Lease {
     }
 
     /// Reads without the guard. A file that cannot be used has no leader.
-    pub fn stored(&self, profile: &JsString) -> Rc<StoredLease> {
-        self.storage.read(profile)
+    pub fn stored(&self, profile: &JsString) -> Arc<StoredLease> {
+        self.storage.read(profile).unwrap_or_default()
     }
 
     pub fn judge(&self, host: &dyn LeaseHost, entry: Option<&Entry>) -> Result<Standing> {
@@ -113,12 +113,12 @@ impl Lease {
         self.is_revoked.get()
     }
 
-    /// The entry that this runtime holds, as it remembers it. The file may say otherwise.
-    pub fn held_entry(&self, profile: &JsString) -> Option<Entry> {
+    /// The term that this runtime holds, as it remembers it. The file may say otherwise.
+    pub fn held_term(&self, profile: &JsString) -> Option<String> {
         let held = self.held.borrow();
         held.as_ref()
             .filter(|held| held.profile == *profile && !self.is_revoked())
-            .map(|held| held.entry.clone())
+            .map(|held| held.entry.term())
     }
 
     fn holds(&self, profile: &JsString, entry: Option<&Entry>) -> bool {

@@ -3,30 +3,51 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use crate::error::{Error, Result};
 use crate::file::{Access, CachedFile, Contents, Document, Registry, Snapshot, UsersData};
-use crate::json::{self, Fragment, JsString, Members};
-use crate::lease_entry::{Released, StoredLease};
+use crate::json::{self, Fragment, JsString, Members, Value};
+use crate::lease_entry::StoredLease;
 
-/// The entries by profile, or why the file cannot be used. They stay text, because a write must leave the other
-/// profiles' entries exactly as they are.
-pub struct Owners(Result<Entries>);
+/// The entries by profile, or why the file cannot be used.
+pub struct Owners(Result<Members<Stored>>);
 
-pub type Entries = Members<Arc<Fragment>>;
+/// An entry keeps its text, because a write must leave the other profiles' entries exactly as they are.
+#[derive(Clone, Serialize)]
+#[serde(transparent)]
+pub struct Stored {
+    pub text: Arc<Fragment>,
+    #[serde(skip)]
+    lease: Arc<StoredLease>,
+}
+
+impl Stored {
+    fn new(text: Arc<Fragment>) -> Result<Self> {
+        Ok(Self { lease: StoredLease::parse(&text.parse()?).into(), text })
+    }
+}
 
 impl Owners {
-    fn from_text(text: &str, path: &Path) -> Self {
+    /// Shares each unchanged entry with `previous`, since a heartbeat changes only one.
+    fn from_text(text: &str, path: &Path, previous: Option<&Self>) -> Self {
+        let read = |profile: &JsString, text: Arc<Fragment>| {
+            let known = previous.and_then(|previous| previous.0.as_ref().ok()?.get(profile));
+            known
+                .filter(|it| it.text.source() == text.source())
+                .cloned()
+                .map_or_else(|| Stored::new(text), Ok)
+        };
         let entries = Fragment::members_of(text).map_err(|error| error.at(path));
-        Self(entries.and_then(|entries| entries.ok_or_else(|| Error::InvalidOwners(path.to_owned()))))
+        Self(entries.and_then(|it| it.ok_or_else(|| Error::InvalidOwners(path.to_owned()))?.try_map(read)))
     }
 
-    pub fn entries(&self) -> Result<&Entries> {
+    pub fn entries(&self) -> Result<&Members<Stored>> {
         self.0.as_ref().map_err(Clone::clone)
     }
 
-    pub fn lease(&self, profile: &JsString) -> Result<StoredLease> {
-        let Some(stored) = self.entries()?.get(profile) else { return Ok(StoredLease::default()) };
-        Ok(StoredLease::parse(&stored.parse()?))
+    pub fn lease(&self, profile: &JsString) -> Result<Arc<StoredLease>> {
+        Ok(self.entries()?.get(profile).map(|stored| stored.lease.clone()).unwrap_or_default())
     }
 }
 
@@ -34,18 +55,19 @@ impl Document for Owners {
     const ACCESS: Access = Access::Shared;
 
     fn absent() -> Self {
-        Self(Ok(Entries::default()))
+        Self(Ok(Members::default()))
     }
 
-    fn parse(contents: &Contents, path: &Path, _: Option<&Self>) -> Self {
-        Self::from_text(&contents.text(), path)
+    fn parse(contents: &Contents, path: &Path, previous: Option<&Self>) -> Self {
+        Self::from_text(&contents.text(), path, previous)
     }
 
     /// A journal's path is the only way back to messages that are still unanswered.
     fn users_data(&self) -> Option<UsersData> {
-        let journal = |stored: &Fragment| json::from_text::<Released>(stored.source()).ok()?.journal_path;
         let entries = self.entries().ok()?.iter();
-        Some(UsersData::of(entries.filter_map(|(profile, stored)| Some((profile, journal(stored)?)))))
+        Some(UsersData::of(
+            entries.filter_map(|(profile, stored)| Some((profile, stored.lease.journal_path.as_ref()?))),
+        ))
     }
 }
 
@@ -71,7 +93,19 @@ impl OwnersFile {
 
     /// Refuses text that could not be read back.
     pub fn write(&self, text: String) -> Result<()> {
-        let entries = Owners::from_text(&text, self.path()).0?;
+        let previous = self.0.last_seen();
+        let entries = Owners::from_text(&text, self.path(), previous.as_ref().map(|it| &it.document)).0?;
+        self.publish(text, entries)
+    }
+
+    /// Writes `owners` with one profile's entry replaced or removed.
+    pub fn replace(&self, owners: &Owners, profile: &JsString, entry: Option<&Value>) -> Result<()> {
+        let mut entries = owners.entries()?.clone();
+        entries.set(profile, entry.map(|entry| Stored::new(Fragment::from_value(entry, 1)?)).transpose()?);
+        self.publish(json::to_file_text(&entries).map_err(|error| error.at(self.path()))?, entries)
+    }
+
+    fn publish(&self, text: String, entries: Members<Stored>) -> Result<()> {
         self.0.stage(text, Owners(Ok(entries)))?.publish()?.settle().map(drop)
     }
 }

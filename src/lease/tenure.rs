@@ -67,7 +67,7 @@ impl Lease {
 
     /// Whether the file still names this runtime's term. Unlike [`Self::owns`], it fails on a file that cannot be read.
     pub fn confirm(&self, profile: &JsString) -> Result<bool> {
-        let is_held = self.holds(profile, self.storage.read_strictly(profile)?.entry.as_ref());
+        let is_held = self.holds(profile, self.storage.read(profile)?.entry.as_ref());
         if !is_held {
             self.let_go(profile);
         }

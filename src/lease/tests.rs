@@ -1,5 +1,6 @@
 use std::fs;
 use std::path::Path;
+use std::path::PathBuf;
 
 use tempfile::TempDir;
 
@@ -227,7 +228,8 @@ fn an_older_releases_leader_blocks_without_giving_out_its_secret() {
     on_both_storages(|machine| {
         let older = Machine::new(false);
         older.leader(1.0);
-        let lease = machine.lease(LeaseOptions { legacy_path: Some(older.path()), ..options(2.0) });
+        let lease = machine
+            .lease(LeaseOptions { legacy_path: Some(older.path().display().to_string()), ..options(2.0) });
         let refusal = lease.acquire(&machine.host, &profile(), UNFENCED, &PLAINLY);
         let Ok(Acquisition::RefusedByOlderRelease(leader)) = refusal else { panic!("it was not refused") };
         let who = r#"{"pid":1,"cwd":"/app","instanceId":"instance 1","heartbeatMs":0}"#;

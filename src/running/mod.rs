@@ -29,7 +29,7 @@ use record::{OwnRecord, Sighting};
 
 use crate::error::Result;
 use crate::file::{calls, lock, make_own_folder, own_folder, parent};
-use crate::json::{self, JsString, Lenient};
+use crate::json::JsString;
 use crate::lease_entry::Entry;
 use crate::sys::{self, Links, Liveness};
 
@@ -161,16 +161,7 @@ impl Roster {
     /// The name is a digest of the members that stay the same during a term. It leaves out the lease file's
     /// path, which can differ between containers.
     fn term_path(&self, entry: &Entry) -> Option<PathBuf> {
-        let folder = self.folder.as_ref()?;
-        let term = json::to_compact(&Entry {
-            heartbeat_ms: Lenient(None),
-            bus_socket_path: Lenient(None),
-            bus_secret: Lenient(None),
-            journal_path: None,
-            ..entry.clone()
-        });
-        let term = term.expect("an entry is flat JSON");
-        Some(folder.join(format!("{TERM}{:032x}.json", xxh3_128(term.as_bytes()))))
+        Some(self.folder.as_ref()?.join(format!("{TERM}{:032x}.json", xxh3_128(entry.term().as_bytes()))))
     }
 }
 

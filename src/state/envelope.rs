@@ -70,8 +70,7 @@ impl Envelope {
         section: Section,
         value: Option<Arc<Fragment>>,
     ) -> Self {
-        let (mut next, mut profile) = (self.clone(), self.profile(name).clone());
-        profile.set(section, value);
+        let (mut next, profile) = (self.clone(), self.profile(name).with(section, value));
         next.profiles.set(name, Some(profile).filter(|profile| !profile.sections().is_empty()));
         next
     }
@@ -113,7 +112,7 @@ impl Document for Result<Envelope> {
         for (name, profile) in self.as_ref().ok()?.profiles() {
             let workspace = profile.get(Section::Workspace).map(|text| text.digest());
             // A malformed lease makes the whole state count as damaged, so it must not reach the copy.
-            let journal = profile.lease().ok()?.journal_path;
+            let journal = profile.lease().ok()?.journal_path.clone();
             if workspace.is_some() || journal.is_some() {
                 parts.push((name, workspace, journal));
             }

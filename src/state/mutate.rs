@@ -1,13 +1,12 @@
 //! Changing one section, with the caller's authority checked around every step.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use napi_derive::napi;
 
 use super::{Envelope, Profile, Section, StateFile};
 use crate::error::{Error, Result, StateCode};
-use crate::file::Rename;
+use crate::file::{Rename, Staged};
 use crate::json::{Fragment, JsString};
 
 #[napi(string_enum = "kebab-case")]
@@ -33,10 +32,14 @@ impl Publication<'_> {
         (self.fence)()
     }
 
-    /// A retry comes after a pause, in which the authority may have gone.
-    pub(super) fn fenced_rename(&self, from: &Path, to: &Path) -> Result<()> {
-        (self.fence)()?;
-        (self.rename)(from, to)
+    /// Renames a new state into place, and settles it. `kind` names the write in an error.
+    pub(super) fn commit(&self, staged: Staged<Result<Envelope>>, kind: &str) -> Result<()> {
+        // A retry comes after a pause, in which the authority may have gone.
+        let published =
+            staged.publish_with(&|from, to| (self.fence)().and_then(|()| (self.rename)(from, to)))?;
+        let vanished = || Error::Other(format!("Telegram runtime state {kind} publication disappeared."));
+        published.ok_or_else(vanished)?.settle()?;
+        self.cross(Boundary::AfterRename)
     }
 }
 
@@ -66,16 +69,7 @@ impl StateFile {
         publication.cross(Boundary::BeforeWrite)?;
         let staged = self.stage(envelope)?;
         publication.cross(Boundary::AfterWriteBeforeRename)?;
-        let rename = || {
-            let vanished =
-                || Error::Other("Telegram runtime state temporary publication disappeared.".to_owned());
-            staged
-                .publish_with(&|from, to| publication.fenced_rename(from, to))?
-                .ok_or_else(vanished)?
-                .settle()?;
-            publication.cross(Boundary::AfterRename)
-        };
-        rename().map_err(outcome_unknown)
+        publication.commit(staged, "temporary").map_err(outcome_unknown)
     }
 }
 

@@ -1,6 +1,6 @@
 //! One profile's sections.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use napi_derive::napi;
@@ -39,7 +39,12 @@ pub fn require_profile_name(name: Option<&JsString>) -> Result<()> {
 /// The sections in the file's order. Each stays text, since its shape is the host's business.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(transparent)]
-pub struct Profile(IndexMap<Section, Arc<Fragment>>);
+pub struct Profile {
+    sections: IndexMap<Section, Arc<Fragment>>,
+    /// The `transport` section, parsed. Versions of a profile share it for as long as that stays the same.
+    #[serde(skip)]
+    lease: Arc<OnceLock<Result<Arc<StoredLease>>>>,
+}
 
 impl Profile {
     /// Shares each unchanged section with `previous`, so that its digest and canonical text are not computed
@@ -52,26 +57,35 @@ impl Profile {
             Ok((section, known.map_or_else(|| Fragment::from_file(text, SECTION_DEPTH), Ok)?))
         };
         let sections: Members<_> = json::outline(text.get())?.ok_or_else(malformed)?;
-        sections.iter().map(parse).collect::<Result<_>>().map(Self)
+        Ok(previous.followed_by(sections.iter().map(parse).collect::<Result<_>>()?))
+    }
+
+    /// `None` removes the section.
+    pub(super) fn with(&self, section: Section, value: Option<Arc<Fragment>>) -> Self {
+        let mut sections = self.sections.clone();
+        match value {
+            Some(value) => sections.insert(section, value),
+            None => sections.shift_remove(&section),
+        };
+        self.followed_by(sections)
+    }
+
+    fn followed_by(&self, sections: IndexMap<Section, Arc<Fragment>>) -> Self {
+        let [old, new] = [&self.sections, &sections].map(|it| it.get(&Section::Transport).map(Arc::as_ptr));
+        Self { sections, lease: if old == new { self.lease.clone() } else { Arc::default() } }
     }
 
     pub fn sections(&self) -> &IndexMap<Section, Arc<Fragment>> {
-        &self.0
+        &self.sections
     }
 
     pub fn get(&self, section: Section) -> Option<&Arc<Fragment>> {
-        self.0.get(&section)
+        self.sections.get(&section)
     }
 
-    pub fn lease(&self) -> Result<StoredLease> {
-        let Some(transport) = self.get(Section::Transport) else { return Ok(StoredLease::default()) };
-        StoredLease::parse_strictly(&transport.parse()?)
-    }
-
-    pub(super) fn set(&mut self, section: Section, value: Option<Arc<Fragment>>) {
-        match value {
-            Some(value) => self.0.insert(section, value),
-            None => self.0.shift_remove(&section),
-        };
+    pub fn lease(&self) -> Result<Arc<StoredLease>> {
+        let parse =
+            |transport: &Arc<Fragment>| StoredLease::parse_strictly(&transport.parse()?).map(Arc::new);
+        self.lease.get_or_init(|| self.get(Section::Transport).map_or(Ok(Arc::default()), parse)).clone()
     }
 }

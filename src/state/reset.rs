@@ -12,6 +12,8 @@ type Validator<'a> = &'a dyn Fn(&JsString, &Profile) -> Result<bool>;
 impl StateFile {
     /// Replaces a damaged state with an empty one, and keeps its bytes. Returns whether it did.
     pub fn reset_if_damaged(&self, is_valid: Validator, fence: &dyn Fn() -> Result<()>) -> Result<bool> {
+        let publication = Publication { fence, on_boundary: &|_| Ok(()), rename: &calls::rename };
+        let replace_with = |envelope| publication.commit(self.stage(envelope)?, "reset");
         let is_damaged = self.is_damaged(is_valid)?;
         fence()?;
         if !is_damaged {
@@ -19,7 +21,7 @@ impl StateFile {
             // or a process without the addon would find the ruined file and reset it.
             let current = self.read()?;
             if current.is_restored {
-                self.replace_with(current.envelope()?.clone(), fence)?;
+                replace_with(current.envelope()?.clone())?;
             }
             return Ok(false);
         }
@@ -29,18 +31,7 @@ impl StateFile {
             let old = file::read(self.path(), Access::NoLinks, MAX_BYTES)?;
             damaged::keep_copy(&runtime_base(self.path()), &old.bytes)?;
         }
-        self.replace_with(Envelope::default(), fence).map(|()| true)
-    }
-
-    fn replace_with(&self, envelope: Envelope, fence: &dyn Fn() -> Result<()>) -> Result<()> {
-        let publication = Publication { fence, on_boundary: &|_| Ok(()), rename: &calls::rename };
-        let vanished = || Error::Other("Telegram runtime state reset publication disappeared.".to_owned());
-        let staged = self.stage(envelope)?;
-        staged
-            .publish_with(&|from, to| publication.fenced_rename(from, to))?
-            .ok_or_else(vanished)?
-            .settle()?;
-        fence()
+        replace_with(Envelope::default()).map(|()| true)
     }
 
     /// A file that cannot be read, or is past a limit, is an error and not damage: it may be whole.

@@ -83,5 +83,6 @@ pub fn volume(file: &File, _device: u64) -> Volume {
     Volume {
         is_local: matches!(kind, EXT4 | XFS | BTRFS | TMPFS | F2FS | OVERLAY | ZFS | BCACHEFS),
         moves_folders_safely: matches!(kind, EXT4 | XFS | TMPFS),
+        writes_out_at_rename: kind == EXT4,
     }
 }

@@ -74,5 +74,5 @@ pub fn flush(file: &File) -> io::Result<()> {
 
 pub fn volume(file: &File, _device: u64) -> Volume {
     let is_local = fstatfs(file).is_ok_and(|volume| matches!(volume.filesystem_type_name(), "apfs" | "hfs"));
-    Volume { is_local, moves_folders_safely: is_local }
+    Volume { is_local, moves_folders_safely: is_local, ..Volume::default() }
 }

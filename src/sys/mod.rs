@@ -13,6 +13,7 @@ mod tests;
 mod unix;
 #[cfg(windows)]
 mod windows;
+mod write_out;
 
 pub use holder::{Holder, Liveness, liveness_by_birth};
 #[cfg(any(target_os = "linux", target_os = "android"))]
@@ -23,6 +24,7 @@ pub use macos::*;
 pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
+pub use write_out::WriteOut;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -92,6 +94,8 @@ pub struct Volume {
     /// A power cut does no harm after a folder was moved into another. Btrfs can be left unmountable, and an
     /// overlay may rest on it.
     pub moves_folders_safely: bool,
+    /// A rename that replaces a file first sends the new one to the disk; see [`WriteOut`].
+    pub writes_out_at_rename: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -168,7 +168,7 @@ pub fn volume(file: &File, _device: u64) -> Volume {
     let is_remote = unsafe {
         GetFileInformationByHandleEx(handle, FileRemoteProtocolInfo, (&raw mut protocol).cast(), size) != 0
     };
-    Volume { is_local: !is_remote, moves_folders_safely: !is_remote }
+    Volume { is_local: !is_remote, moves_folders_safely: !is_remote, ..Volume::default() }
 }
 
 pub fn boot_time_ms() -> Option<f64> {

@@ -1,6 +1,5 @@
 //! Reading and editing the table in memory.
 
-use napi::Env;
 use napi_derive::napi;
 
 use super::ThreadStore;
@@ -143,15 +142,9 @@ impl ThreadStore {
 
     /// Adds an entry, in place of those that it displaces.
     #[napi(catch_unwind)]
-    pub fn put<'env>(
-        &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        kind: EntryKind,
-        entry: EntryText,
-    ) -> napi::Result<()> {
+    pub fn put(&self, create_error: CreateError, kind: EntryKind, entry: EntryText) -> napi::Result<()> {
         let (text, undefined_keys) = (&entry.text, crossing::undefined_keys(entry.undefined_keys));
-        run(env, create_error, |_| {
+        run(create_error, || {
             match kind {
                 EntryKind::Record => {
                     let record =

@@ -1,6 +1,5 @@
 //! Loading and persisting. Each state of a persist is a class whose one step uses it up.
 
-use napi::Env;
 use napi::bindgen_prelude::AsyncTask;
 use napi_derive::napi;
 
@@ -8,7 +7,7 @@ use super::ThreadStore;
 use super::crossing::read;
 use super::task::{Work, spawn};
 use crate::binding::call::{CreateError, run};
-use crate::binding::guard::{GuardCallbacks, JsGuardHost};
+use crate::binding::guard::GuardCallbacks;
 use crate::threads::store::{self, UnsavedEdits};
 use crate::threads::thread_file::StatusTexts;
 
@@ -51,39 +50,29 @@ impl ThreadStore {
     }
 
     #[napi(catch_unwind)]
-    pub fn load<'env>(
-        &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        unsaved: UnsavedEdits,
-        now_ms: f64,
-    ) -> napi::Result<()> {
-        run(env, create_error, |_| self.store.load(unsaved, now_ms))
+    pub fn load(&self, create_error: CreateError, unsaved: UnsavedEdits, now_ms: f64) -> napi::Result<()> {
+        run(create_error, || self.store.load(unsaved, now_ms))
     }
 
     #[napi(catch_unwind)]
-    pub fn draft<'env>(
+    pub fn draft(
         &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
+        create_error: CreateError,
         status: StatusTexts,
         now_ms: f64,
     ) -> napi::Result<Option<Draft>> {
-        run(env, create_error, |_| Ok(self.store.draft(status, now_ms)?.map(|draft| Draft(Some(draft)))))
+        run(create_error, || Ok(self.store.draft(status, now_ms)?.map(|draft| Draft(Some(draft)))))
     }
 
     #[napi(catch_unwind)]
-    pub fn note_topic<'env>(
+    pub fn note_topic(
         &self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        callbacks: GuardCallbacks<'env>,
+        create_error: CreateError,
+        callbacks: GuardCallbacks,
         provision: String,
         target: String,
     ) -> napi::Result<bool> {
-        run(env, create_error, |call| {
-            self.store.note_topic(&JsGuardHost(call, callbacks), read(&provision)?, read(&target)?)
-        })
+        run(create_error, || self.store.note_topic(&callbacks, read(&provision)?, read(&target)?))
     }
 }
 
@@ -109,14 +98,13 @@ pub struct StagedDraft(Option<store::StagedDraft>);
 #[napi]
 impl StagedDraft {
     #[napi(catch_unwind)]
-    pub fn commit<'env>(
+    pub fn commit(
         &mut self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-        callbacks: GuardCallbacks<'env>,
+        create_error: CreateError,
+        callbacks: GuardCallbacks,
     ) -> napi::Result<Option<PublishedDraft>> {
         let staged = use_up(&mut self.0)?;
-        let published = run(env, create_error, |call| staged.commit(&JsGuardHost(call, callbacks)))?;
+        let published = run(create_error, || staged.commit(&callbacks))?;
         Ok(published.map(|published| PublishedDraft(Some(published))))
     }
 
@@ -134,15 +122,11 @@ pub struct PublishedDraft(Option<store::PublishedDraft>);
 impl PublishedDraft {
     /// Returns a promise only if it has to wait for the disk.
     #[napi(catch_unwind, ts_return_type = "Promise<undefined | Failure> | null")]
-    pub fn settle<'env>(
-        &mut self,
-        env: &'env Env,
-        create_error: CreateError<'env>,
-    ) -> napi::Result<Option<AsyncTask<Work<()>>>> {
+    pub fn settle(&mut self, create_error: CreateError) -> napi::Result<Option<AsyncTask<Work<()>>>> {
         let published = use_up(&mut self.0)?;
         if published.must_wait() {
             return Ok(Some(spawn(|| published.settle().map(drop))));
         }
-        run(env, create_error, |_| published.settle().map(|_| None))
+        run(create_error, || published.settle().map(|_| None))
     }
 }

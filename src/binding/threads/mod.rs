@@ -7,7 +7,6 @@ mod task;
 
 use std::sync::Arc;
 
-use napi::Env;
 use napi_derive::napi;
 
 use super::call::{CreateError, run};
@@ -38,12 +37,8 @@ impl ThreadStore {
 }
 
 #[napi(catch_unwind)]
-pub fn thread_owner_key<'env>(
-    env: &'env Env,
-    create_error: CreateError<'env>,
-    owner: String,
-) -> napi::Result<JsString> {
-    run(env, create_error, |_| Ok(crossing::read::<Owner>(&owner)?.key()))
+pub fn thread_owner_key(create_error: CreateError, owner: String) -> napi::Result<JsString> {
+    run(create_error, || Ok(crossing::read::<Owner>(&owner)?.key()))
 }
 
 #[napi(catch_unwind)]
