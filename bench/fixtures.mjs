@@ -14,6 +14,7 @@ import { newAgent } from "./hosts.mjs";
  * @property {number} [target] At least so many times faster.
  * @property {keyof typeof import("./conditions.mjs").CONDITIONS} [condition]
  * @property {number} [peers] Processes of the same side that write the same state meanwhile.
+ * @property {number} [gapMs] A pause after each step, which is not counted.
  * @property {(api: Api) => Promise<Work> | Work} prepare
  */
 
@@ -82,12 +83,13 @@ export function leader(api, storage) {
   return lock;
 }
 
-/** A leader on owners.json, in a host's layout. @param {Api} api */
+/** A leader on owners.json and a runtime that does not lead, in a host's layout. @param {Api} api */
 export function ownersSetting(api, profiles = 1) {
   const { folder } = newAgent(api);
   const locksPath = join(folder, "owners.json");
   for (let other = 1; other < profiles; other++) leader(api, { locksPath, key: `профиль-${other}` });
-  return { folder, locksPath, lock: leader(api, { locksPath }) };
+  const [lock, follower] = [leader(api, { locksPath }), api.createTelegramLockRuntime({ locksPath })];
+  return { folder, locksPath, lock, follower };
 }
 
 /** The same, with a saved and loaded thread store that is fenced by the lease. @type {(api: Api, threads: number, name?: string) => Promise<ReturnType<typeof ownersSetting> & { path: string, store: import("../index.js").TelegramTopicTargetStore }>} */

@@ -4,10 +4,6 @@ type Lenient<T> = T | undefined
 type Epoch = number | string
 type Shallow = unknown
 
-export declare class Draft {
-  stage(): Promise<StagedDraft | null | Failure>
-}
-
 export declare class Lease {
   /** `is_state` says that the file is the version-2 state, and not owners.json. */
   constructor(path: FilePath, isState: boolean, options: LeaseOptions)
@@ -26,27 +22,23 @@ export declare class Lease {
   isRevoked(): boolean
 }
 
-export declare class PublishedDraft {
-  /** Returns a promise only if it has to wait for the disk. */
-  settle(createError: CreateError): Promise<undefined | Failure> | null
-}
-
-export declare class StagedDraft {
-  commit(createError: CreateError, callbacks: GuardCallbacks): PublishedDraft | null
-  /** Removes the temporary file, unless it was committed. */
-  discard(): void
+/** The rest of a persist. At most one of the two is present. */
+export declare class StagedWrite {
+  /** Renames the file into place, once. Returns false if another writer got in first. */
+  commit(createError: CreateError, callbacks: GuardCallbacks): boolean
+  /**
+   * Settles the file if it was committed, and removes it if not. Returns a promise only if that has to wait
+   * for the disk.
+   */
+  finish(): Promise<undefined | Failure> | null
 }
 
 /** `entries.rs` has the methods that work on memory, and `file.rs` those that load and persist. */
 export declare class ThreadStore {
-  /** `records` and `bot` give the same answer for as long as this does. */
+  /** The list of records and `bot` give the same answer for as long as this does. */
   revision(): number
-  records(): string
-  claimable(): string
-  reservations(nowMs: number): string
-  provisions(nowMs: number): string
-  cleanups(): string
-  observations(): string
+  /** Only reservations and provisions expire, so no other list needs `now_ms`. */
+  list(list: ThreadList, nowMs?: number | undefined | null): string
   bot(): string
   identity(key: string): string | null
   followerHint(target: ThreadTarget): string | null
@@ -70,11 +62,11 @@ export declare class ThreadStore {
   dropToCheckpoint(): void
   pushCheckpoint(): void
   popCheckpoint(): void
-  peek(): boolean
-  read(): Promise<undefined | Failure>
-  hasSeenJson(): boolean
-  load(createError: CreateError, unsaved: UnsavedEdits, nowMs: number): void
-  draft(createError: CreateError, status: StatusTexts, nowMs: number): Draft | null
+  /** Returns a promise only if the file has to be read. */
+  prefetch(): Promise<unknown> | null
+  load(createError: CreateError, unsaved: UnsavedEdits, clock: () => number): void
+  /** Drafts the next version now, and stages it on a worker thread. Gives nothing if it is saved already. */
+  stage(createError: CreateError, status: StatusTexts, nowMs: number): Promise<StagedWrite | null | Failure> | null
   noteTopic(createError: CreateError, callbacks: GuardCallbacks, provision: string, target: string): boolean
   constructor(path: FilePath)
   /** Frees the memory now. The garbage collector does not know its size, and is in no hurry. */
@@ -364,6 +356,8 @@ export interface StoreReport {
 }
 
 export type SyncStatus = 'open' | 'closed' | 'deleted' | 'unknown'
+
+export type ThreadList = 'records' | 'claimable' | 'reservations' | 'provisions' | 'cleanups' | 'observations'
 
 export declare function threadOwnerFromKey(key: string): string
 

@@ -103,7 +103,7 @@ describe("a writer between its write and its rename", () => {
   });
 });
 
-test.skipIf(isWindows).each([0, 1, 2, 3])(
+test.skipIf(isWindows).each([0, 1, 2, 3, 4, 5, 6])(
   "with %i descriptors free, nothing is left behind",
   async (free) => {
     const write = ({ fs, locks, say }, [folders, spare]) => {

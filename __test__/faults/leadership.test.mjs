@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import { uptime } from "node:os";
 import { dirname, join } from "node:path";
+import { bindTelegramLocks } from "pi-telegram-native/locks";
 import { describe, expect, test } from "vitest";
 import { emulate, VOLUMES } from "../../stress/volumes.mjs";
 import {
@@ -188,6 +189,19 @@ test.runIf(canRun(steppedForward(1)))(
     expect(await lookAfter(90_000)).toMatchObject(TAKES_OVER);
   },
 );
+
+test("a follower that keeps asking sees each leader live and die", async () => {
+  const agent = createAgent();
+  const locks = bindTelegramLocks({ generation: "0.54" });
+  const follower = locks.createTelegramLockRuntime({ statePath: agent.path });
+  const twice = () => [1, 2].map(() => follower.getState().kind);
+  for (let term = 0; term < 2; term++) {
+    const leader = await agent.start();
+    expect([leader.leads, twice()]).toEqual([true, ["active-elsewhere", "active-elsewhere"]]);
+    await leader.kill();
+    expect(twice()).toEqual(["stale", "stale"]);
+  }
+});
 
 describe("records", () => {
   test("are private, and a process has two however many terms it leads", async () => {

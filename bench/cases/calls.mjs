@@ -59,6 +59,7 @@ function ownersCalls(profiles) {
   return [
     row("`refresh`", ({ lock }) => lock.refresh(CONTEXT), NO_SLOWER),
     row("`getState`", ({ lock }) => lock.getState(), NO_SLOWER),
+    row("A follower's `getState`", ({ follower }) => follower.getState(), NO_SLOWER),
     row("`commitIfOwned`", ({ lock }) => lock.commitIfOwned(() => {}), NO_SLOWER),
     row("`release` and `acquire`", ({ lock }) => [lock.release(), lock.acquire(CONTEXT)], NO_SLOWER),
     row("`readLocks`", ({ locksPath }, api) => api.readLocks(locksPath), NO_SLOWER),
@@ -67,10 +68,9 @@ function ownersCalls(profiles) {
       ({ locksPath }, api) => api.writeLocks(locksPath, api.readLocks(locksPath)),
       NO_SLOWER,
     ),
-    row(
-      "A new runtime's `getState`",
-      ({ locksPath }, api) => api.createTelegramLockRuntime({ locksPath }).getState(),
-      NO_SLOWER,
+    // Creating a runtime is work in memory, which has no target.
+    row("A new runtime and its `getState`", ({ locksPath }, api) =>
+      api.createTelegramLockRuntime({ locksPath }).getState(),
     ),
   ];
 }

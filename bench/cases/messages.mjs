@@ -16,6 +16,10 @@ import {
 /** @type {(count: number, ...steps: Step[]) => Step[]} */
 const times = (count, ...steps) => Array.from({ length: count }, () => steps).flat();
 
+/** Joins each `size` steps into one. @type {(steps: Step[], size: number) => Step[]} */
+const inBursts = (steps, size) =>
+  steps.flatMap((_, at) => (at % size ? [] : () => steps.slice(at, at + size).forEach((step) => step())));
+
 /** @type {(api: import("../hosts.mjs").Api, folder: string) => Step} */
 const logGuard = (api, folder) => () =>
   api.withTelegramFileTransaction(join(folder, "logs.jsonl.transaction"), () => {});
@@ -103,6 +107,12 @@ export const otherMessages = [
     target: 2,
     condition: "coarseTimes",
     prepare: onState(70),
+  },
+  {
+    name: "One message, 0.59, 14 KB, writes 3 ms apart",
+    release: CURRENT,
+    gapMs: 3,
+    prepare: async (api) => ({ steps: inBursts((await onState(14)(api)).steps, 11) }),
   },
   ...[7, 35, 150, 700].map((size) => ({
     name: `One message, 0.59, ${size} KB`,

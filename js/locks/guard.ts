@@ -2,16 +2,9 @@
 import { native } from "../addon.js";
 import { createError } from "../errors.js";
 import { guardCallbacks } from "../guard-callbacks.js";
-import { type Host, originalFor, requireSynchronous } from "./host.js";
+import { type Host, requireSynchronous } from "./host.js";
+import { originalFor } from "./known-options.js";
 import type { TelegramFileTransactionOptions, TelegramRenameRetryOptions } from "./types.js";
-
-export const KNOWN_GUARD_OPTIONS = [
-  "attempts",
-  "retryDelayMs",
-  "publishRename",
-  "recoveryRename",
-  "recoverAbandoned",
-];
 
 /** Taking a free guard is quicker than this, so a longer time is a wait. */
 const SHORTEST_REPORTED_WAIT_MS = 1;
@@ -63,7 +56,7 @@ export function withFileTransaction<T>(
   operation: () => T,
   options?: TelegramFileTransactionOptions,
 ): T {
-  const original = originalFor(host, "withTelegramFileTransaction", options, KNOWN_GUARD_OPTIONS);
+  const original = originalFor(host, "withTelegramFileTransaction", options);
   if (original) return original(path, operation, options);
   if (host.generation.stateTransaction === "injected" && (options?.kernel || options?.requireLegacyBarrier)) {
     throw new Error("A kernel lease needs pi-telegram's own locks module. Pass it as the `original` port.");

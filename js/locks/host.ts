@@ -49,20 +49,6 @@ export function describeHost(name: TelegramHostGeneration | undefined, ports: Te
   };
 }
 
-/** The original's function of this name, if the caller has given an option that is not among `known`. */
-export function originalFor<Name extends keyof TelegramStorage>(
-  host: Host,
-  name: Name,
-  options: object | undefined,
-  known: readonly string[],
-): TelegramStorage[Name] | undefined {
-  for (const key in options) {
-    const isUnknown = !known.includes(key) && options[key as keyof typeof options] !== undefined;
-    if (isUnknown) return host.original?.[name] as TelegramStorage[Name] | undefined;
-  }
-  return undefined;
-}
-
 /**
  * Refuses an `async` callback, which would run on without the guard after its first `await`. pi-telegram
  * allows one, so it is refused only when no generation is named.

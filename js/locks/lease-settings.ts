@@ -2,28 +2,8 @@
 import type { LeaseCallbacks, LeaseOptions } from "../binding.js";
 import { isProcessAlive } from "./entries.js";
 import type { Host } from "./host.js";
+import { RUNTIME_OPTION_TYPES } from "./known-options.js";
 import type { TelegramLockRuntimeOptions } from "./types.js";
-
-/** The type of each option, and so the list of those that are known. */
-export const OPTION_TYPES = {
-  key: "string function",
-  locksPath: "string",
-  statePath: "string",
-  statePublication: "object",
-  stateTransaction: "function",
-  assertStateAuthority: "function",
-  legacyLocksPath: "string",
-  pid: "number",
-  isProcessAlive: "function",
-  instanceId: "string",
-  busSocketPath: "string",
-  busSecret: "string",
-  getNowMs: "function",
-  mintLeaderEpoch: "function",
-  runtimeGeneration: "number",
-  staleHeartbeatMs: "number",
-  createJournalPath: "function",
-} satisfies Record<keyof TelegramLockRuntimeOptions, string>;
 
 /**
  * Holds the last serial given to a runtime. It is global so that it outlives a reload, and so that
@@ -41,8 +21,8 @@ function allocateSerial(): number {
 }
 
 export function leaseOptions(host: Host, options: TelegramLockRuntimeOptions): LeaseOptions {
-  for (const [name, types] of Object.entries(OPTION_TYPES)) {
-    const value = options[name as keyof typeof OPTION_TYPES] ?? undefined;
+  for (const [name, types] of Object.entries(RUNTIME_OPTION_TYPES)) {
+    const value = options[name as keyof typeof RUNTIME_OPTION_TYPES] ?? undefined;
     // As in pi-telegram, a bad `statePath` is reported by the calls that use it, and not here.
     if (value === undefined || name === "statePath" || types.includes(typeof value)) continue;
     throw new TypeError(`The option ${name} must be of type ${types.replace(" ", " or ")}.`);

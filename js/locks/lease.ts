@@ -4,8 +4,9 @@ import type { Ask, PublicationCallbacks } from "../binding.js";
 import { TELEGRAM_LOCK_KEY } from "./constants.js";
 import { formatTelegramLockEntry, isSameTelegramLockOwner } from "./entries.js";
 import { withOwnersGuard } from "./guard.js";
-import { type Host, originalFor, requireSynchronous } from "./host.js";
-import { leaseCallbacks, leaseOptions, OPTION_TYPES } from "./lease-settings.js";
+import { type Host, requireSynchronous } from "./host.js";
+import { originalFor } from "./known-options.js";
+import { leaseCallbacks, leaseOptions } from "./lease-settings.js";
 import { isOwnAuthorityCheck } from "./state-access.js";
 import { inSectionTransaction, isCanonical, isSynchronousOutcome, mutateSection } from "./state.js";
 import type {
@@ -17,8 +18,6 @@ import type {
   TelegramLockRuntimeOptions,
   TelegramLockState,
 } from "./types.js";
-
-const KNOWN_OPTIONS = Object.keys(OPTION_TYPES);
 
 /** A write of owners.json has no `isCurrent` check, so its fence never throws. */
 const UNFENCED: PublicationCallbacks = { fence: () => {} };
@@ -84,7 +83,9 @@ function createMethods<TContext extends TelegramLockContext>(
   // Writes refuse a state whose path is not canonical. Reads must find no leader there, so they are given an
   // empty path, which names no file.
   const readableState = isCanonical(statePath) ? statePath! : "";
-  const path = statePath ? readableState : (options.locksPath ?? host.resolvePath("resolveTelegramOwnersPath")());
+  const path = statePath
+    ? readableState
+    : (options.locksPath ?? host.resolvePath("resolveTelegramOwnersPath")());
   const lease = new native.Lease(path, !!statePath, leaseOptions(host, options));
   const callbacks = leaseCallbacks(host, options);
   const activeProfile =
@@ -202,7 +203,9 @@ function createMethods<TContext extends TelegramLockContext>(
       const scope = publication.expectedScope || { path: statePath, profile };
       const isCurrent = () =>
         activeProfile() === profile &&
-        lease.heldTerm(profile) === term && publication.isCurrent() && stillHolds(profile, term);
+        lease.heldTerm(profile) === term &&
+        publication.isCurrent() &&
+        stillHolds(profile, term);
       const isInScope = scope.path === statePath && scope.profile === profile;
       if (!isInScope || !term || !publication.isCurrent() || !isCurrent()) return { committed: false };
       // pi-telegram lets this reducer leave out `value` or `result`, so both are filled in. A promise is
@@ -236,7 +239,7 @@ export function createLockRuntime<TContext extends TelegramLockContext>(
   host: Host,
   options: TelegramLockRuntimeOptions = {},
 ): TelegramLockMethods<TContext> {
-  const original = originalFor(host, "createTelegramLockRuntime", options, KNOWN_OPTIONS);
+  const original = originalFor(host, "createTelegramLockRuntime", options);
   if (original) return original(options);
   const methods = Object.entries(createMethods<TContext>(host, options));
   const offered = methods.filter(([name]) => host.generation.methods.includes(name));

@@ -12,7 +12,11 @@ export function withKnownTexts(sections: SectionText[], known: SectionTexts): Se
   return sections.map((sent) => known.find(({ id }) => id === sent.id) ?? (sent as Required<SectionText>));
 }
 
-function defineLazily(profile: TelegramRuntimeStateProfile, name: TelegramRuntimeStateSection, text: string): void {
+function defineLazily(
+  profile: TelegramRuntimeStateProfile,
+  name: TelegramRuntimeStateSection,
+  text: string,
+): void {
   let cell: { value: unknown } | undefined;
   Object.defineProperty(profile, name, {
     enumerable: true,

@@ -3,8 +3,9 @@ import { isAbsolute, resolve } from "node:path";
 import { native } from "../addon.js";
 import type { PublicationCallbacks, SectionText } from "../binding.js";
 import { sharedSet } from "../guard-callbacks.js";
-import { KNOWN_GUARD_OPTIONS, withGuard } from "./guard.js";
-import { type Host, originalFor } from "./host.js";
+import { withGuard } from "./guard.js";
+import type { Host } from "./host.js";
+import { originalFor } from "./known-options.js";
 import { type SectionTexts, toProfile, withKnownTexts } from "./sections.js";
 import type { TelegramStorage } from "./storage-types.js";
 import type {
@@ -16,14 +17,6 @@ import type {
   TelegramRuntimeStateTransaction,
   TelegramRuntimeStateTransactionOptions,
 } from "./types.js";
-
-const KNOWN_OPTIONS = [
-  "isCurrent",
-  "onPublicationBoundary",
-  "publishRename",
-  "stateTransaction",
-  "expectedScope",
-];
 
 const openTransactions = sharedSet("active-state-transactions");
 
@@ -45,7 +38,7 @@ export function withStateTransaction<T>(
   operation: () => T,
   options?: TelegramRuntimeStateTransactionOptions,
 ): T {
-  const original = originalFor(host, "withTelegramRuntimeStateTransaction", options, KNOWN_GUARD_OPTIONS);
+  const original = originalFor(host, "withTelegramRuntimeStateTransaction", options);
   if (original) return original(path, operation, options);
   requireCanonical(host, path);
   return withGuard(host, native.stateGuardPath(path), () => operation(), options, true);
@@ -108,7 +101,7 @@ export function mutateSection<T>(
   mutate: TelegramRuntimeStateSectionReducer<T>,
   options: TelegramRuntimeStatePublicationOptions,
 ): T {
-  const original = originalFor(host, "mutateTelegramRuntimeStateSection", options, KNOWN_OPTIONS);
+  const original = originalFor(host, "mutateTelegramRuntimeStateSection", options);
   if (original) return original(path, profile, section, mutate, options);
   let outcome: TelegramRuntimeStateMutation<T>;
   const known = lastSections;
@@ -130,7 +123,15 @@ export function mutateSection<T>(
     return JSON.stringify(outcome.value, null, 2) ?? JSON.parse("undefined");
   };
   return inSectionTransaction(host, path, profile, section, options, (publication) => {
-    native.mutateSection(host.createError, path, profile, section, publication, known.map(({ id }) => id), reduce);
+    native.mutateSection(
+      host.createError,
+      path,
+      profile,
+      section,
+      publication,
+      known.map(({ id }) => id),
+      reduce,
+    );
     return outcome.result;
   });
 }

@@ -66,10 +66,10 @@ export function createTelegramTopicTargetStore(
       announceList(profiles);
       return profiles.shown.records();
     },
-    listReservations: () => unpackList(shown().reservations(clock())),
-    listPendingProvisions: () => unpackList(shown().provisions(clock())),
-    listPendingCleanups: () => unpackList(shown().cleanups()),
-    listSyncObservations: () => unpackList(shown().observations()),
+    listReservations: () => unpackList(shown().list("reservations", clock())),
+    listPendingProvisions: () => unpackList(shown().list("provisions", clock())),
+    listPendingCleanups: () => unpackList(shown().list("cleanups")),
+    listSyncObservations: () => unpackList(shown().list("observations")),
     getBotState: () => profiles.shown.bot(),
     getByProfileKey: (key) => unpack(shown().byKey(key)),
     getActiveByInstanceId: (instanceId) => unpack(shown().byInstance(instanceId)),
@@ -92,7 +92,7 @@ export function createTelegramTopicTargetStore(
     renameByTarget: (target, name) => unpack(active().rename(target, name, clock())),
     claimReusableTarget(instanceId, name) {
       const nowMs = clock();
-      const [first] = unpackList<TelegramTopicTargetRecord>(active().claimable()).sort(claimOrder);
+      const [first] = unpackList<TelegramTopicTargetRecord>(active().list("claimable")).sort(claimOrder);
       return first && unpack(shown().claim(first.profileKey, instanceId, ifValidName(name), nowMs));
     },
     forgetIdentityByProfileKey: (key) => active().forgetIdentity(key),

@@ -1,6 +1,6 @@
 /** One thread file: its native store, and the steps of its loads and persists. */
 import { native } from "../addon.js";
-import type { Failure, PublishedDraft, StagedDraft, ThreadStore, UnsavedEdits } from "../binding.js";
+import type { Failure, ThreadStore, UnsavedEdits } from "../binding.js";
 import { createError } from "../errors.js";
 import { guardCallbacks } from "../guard-callbacks.js";
 import { unpackList } from "./crossing.js";
@@ -44,7 +44,7 @@ export class ThreadFile {
   }
 
   records(): TelegramTopicTargetRecord[] {
-    const records = (this.#cache().records ??= unpackList(this.store.records()));
+    const records = (this.#cache().records ??= unpackList(this.store.list("records")));
     return records.map((record) => ({
       ...record,
       owner: { ...record.owner! },
@@ -73,13 +73,9 @@ export class ThreadFile {
   }
 
   async reload(unsaved: UnsavedEdits): Promise<void> {
-    if (!this.store.peek()) unwrap(await this.store.read());
-    this.#takeOn(unsaved);
-  }
-
-  #takeOn(unsaved: UnsavedEdits): void {
-    // Like pi-telegram, call the clock only if there is a file, whose entries could have expired.
-    this.store.load(createError, unsaved, this.store.hasSeenJson() ? this.clock() : 0);
+    const prefetch = this.store.prefetch();
+    if (prefetch) await prefetch;
+    this.store.load(createError, unsaved, this.clock);
     this.isLoaded = true;
   }
 
@@ -87,15 +83,23 @@ export class ThreadFile {
   async persist(options: TelegramTopicTargetStoreOptions): Promise<boolean> {
     const { store } = this;
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      if (!store.peek()) unwrap(await store.read());
-      if (!store.hasUnsavedEdits()) this.#takeOn("keep");
+      const prefetch = store.prefetch();
+      if (prefetch) await prefetch;
+      if (!store.hasUnsavedEdits()) store.load(createError, "keep", this.clock);
       const nowMs = this.clock();
-      const draft = store.draft(createError, this.#statusTexts(), nowMs);
+      const staging = store.stage(createError, this.#statusTexts(), nowMs);
       this.isLoaded = true;
-      const staged = draft && unwrap(await draft.stage());
+      const staged = staging && unwrap(await staging);
       if (!staged) return true;
-      const outcome = await commit(staged, options);
-      if (outcome !== "overtaken") return outcome === "saved";
+      let isOvertaken = false;
+      const commit = (): void => void (isOvertaken = !staged.commit(createError, guardCallbacks));
+      try {
+        if (!options.commitPersist) commit();
+        else if (!options.commitPersist(commit)) return false;
+      } finally {
+        unwrap(await staged.finish());
+      }
+      if (!isOvertaken) return true;
     }
     throw new Error(`Telegram thread file kept changing while it was being saved: ${this.path}`);
   }
@@ -104,24 +108,5 @@ export class ThreadFile {
     const { runtime, liveRoster, diagnostics } = this.status;
     const text = (part: unknown): string | undefined => JSON.stringify(part, null, 2);
     return { runtime: text(runtime), liveRoster: text(liveRoster), diagnostics: text(diagnostics) };
-  }
-}
-
-async function commit(
-  staged: StagedDraft,
-  options: TelegramTopicTargetStoreOptions,
-): Promise<"saved" | "overtaken" | "refused"> {
-  /** `undefined` until `publish` has run, and `null` if the file had changed since the draft was made. */
-  let published: PublishedDraft | null | undefined;
-  const publish = (): void => {
-    if (published === undefined) published = staged.commit(createError, guardCallbacks);
-  };
-  try {
-    if (!options.commitPersist) publish();
-    else if (!options.commitPersist(publish)) return "refused";
-    return published === null ? "overtaken" : "saved";
-  } finally {
-    staged.discard();
-    unwrap(await published?.settle(createError));
   }
 }

@@ -71,7 +71,7 @@ pub fn read_state(create_error: CreateError, path: FilePath) -> napi::Result<Str
         snapshot
             .contents
             .as_ref()
-            .map_or_else(|| json::to_file_text(&Envelope::default()), |file| Ok(file.text().into()))
+            .map_or_else(|| json::to_compact(&Envelope::default()), |file| Ok(file.text().into()))
     })
 }
 

@@ -84,9 +84,9 @@ impl<D: Document> CachedFile<D> {
         }
     }
 
-    /// The current version, if a `stat` is enough to know it.
-    pub fn peek(&self) -> Option<Arc<Snapshot<D>>> {
-        self.trusted(self.stat().ok()?)
+    /// Whether a `stat` is enough to know the current version.
+    pub fn is_cached(&self) -> bool {
+        self.stat().is_ok_and(|stamp| self.trusted(stamp).is_some())
     }
 
     /// The current version. It is the same `Arc` for as long as the bytes are the same.

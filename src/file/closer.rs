@@ -1,8 +1,8 @@
-//! A thread for the slow ends of a rename, which no caller needs to wait for.
+//! A thread for the slow ends of replacing a file, which no caller needs to wait for.
 //!
-//! The kernel frees a replaced file's blocks when its last descriptor is closed, and that waits for any
-//! write to them that is under way. The name is gone before the caller goes on; only the freeing comes later.
-//! On ext4 the thread also starts the new file's [`WriteOut`].
+//! The kernel frees a removed file when its last descriptor is closed, and that waits for any write to it that
+//! is under way. The name is gone before the caller goes on; only the freeing comes later. On ext4 the thread
+//! also starts the new file's [`WriteOut`].
 
 use std::fs::File;
 use std::path::Path;
@@ -13,19 +13,19 @@ use std::time::Duration;
 use super::lock;
 use crate::sys::{self, Links, Volume, WriteOut};
 
-/// When the thread is this many renames behind, callers do their own chores.
+/// When the thread is this many chores behind, callers do their own.
 const BACKLOG: usize = 32;
 
 /// Waking the thread costs its caller a tenth of a write, so during a burst it comes back by itself this often.
 const PAUSE: Duration = Duration::from_millis(1);
 
-/// Dropping them does them.
-pub struct Chores {
-    pub write_out: Option<WriteOut>,
-    pub _replaced: Option<File>,
+/// Dropping it does it.
+struct Chore {
+    write_out: Option<WriteOut>,
+    _removed: Option<File>,
 }
 
-static WAITING: Mutex<Vec<Chores>> = Mutex::new(Vec::new());
+static WAITING: Mutex<Vec<Chore>> = Mutex::new(Vec::new());
 
 static CLOSER: LazyLock<Option<Thread>> = LazyLock::new(|| {
     extern "C" fn finish() {
@@ -47,31 +47,31 @@ static CLOSER: LazyLock<Option<Thread>> = LazyLock::new(|| {
 fn do_waiting_chores() -> bool {
     let mut chores = std::mem::take(&mut *lock(&WAITING));
     // These come first, because a close can wait for the disk.
-    chores.iter_mut().for_each(|it| it.write_out = None);
+    chores.iter_mut().for_each(|chore| chore.write_out = None);
     !chores.is_empty()
 }
 
-impl Chores {
-    pub fn hand_over(self) {
-        let Some(closer) = CLOSER.as_ref() else { return };
-        let mut waiting = lock(&WAITING);
-        if waiting.len() < BACKLOG {
-            waiting.push(self);
-            drop(waiting);
-            closer.unpark();
-        }
-    }
-}
-
-/// Closes a file that has been removed. It is closed at once if that frees the process's last descriptor.
-pub fn close_later(removed: File) {
-    if removed.try_clone().is_ok() {
-        Chores { write_out: None, _replaced: Some(removed) }.hand_over();
-    }
-}
-
-/// Opens the file at `path`, so that a rename over it does not free its blocks.
+/// Opens the file at `path`, so that a rename over it does not free it.
 pub fn hold_open(path: &Path, volume: Volume) -> Option<File> {
     // On a network volume, an open file that is removed lives on under a hidden name.
     (sys::OPEN_FILES_CAN_MOVE && volume.is_local).then(|| sys::open_to_read(path, Links::Refuse).ok())?
+}
+
+pub fn finish_rename(write_out: Option<WriteOut>, replaced: Option<File>) {
+    let Some(closer) = CLOSER.as_ref() else { return };
+    let mut waiting = lock(&WAITING);
+    if waiting.len() < BACKLOG {
+        waiting.push(Chore { write_out, _removed: replaced });
+        drop(waiting);
+        closer.unpark();
+    }
+}
+
+/// Closes a small file that has been removed. That costs less than waking the thread, so the thread gets it
+/// only if it is coming anyway, and only if that leaves the process a free descriptor.
+pub fn close_removed(file: File) {
+    let mut waiting = lock(&WAITING);
+    if (1..BACKLOG).contains(&waiting.len()) && file.try_clone().is_ok() {
+        waiting.push(Chore { write_out: None, _removed: Some(file) });
+    }
 }

@@ -25,7 +25,7 @@ mod write;
 use std::path::{Path, PathBuf};
 
 pub use cache::{CachedFile, Registry};
-pub use closer::close_later;
+pub use closer::close_removed;
 pub use document::{Document, UsersData};
 pub use own_folder::{make_own_folder, own_folder};
 pub use publish::{Rename, Retry, resolve_link};

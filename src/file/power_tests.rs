@@ -37,7 +37,10 @@ fn open(agent: &Path) -> CachedFile<Pair> {
 }
 
 fn write(file: &CachedFile<Pair>, data: u32, heartbeat: u32) -> Result<()> {
-    file.stage(format!("[{data},{heartbeat}]"), Pair(Some((data, heartbeat))))?.publish()?.settle().map(drop)
+    file.stage(format!("[{data},{heartbeat}]").into(), Pair(Some((data, heartbeat))))?
+        .publish()?
+        .settle()
+        .map(drop)
 }
 
 fn agent_with(data: u32) -> TempDir {
@@ -217,7 +220,7 @@ fn our_own_write_is_trusted_at_once_and_an_edit_in_the_same_tick_is_still_seen()
     write(&file, 1, 1).unwrap();
     let stamp = file.stat().unwrap().unwrap();
     assert!(stamp.changed_ns - stamp.modified_ns > 5_000_000, "a later write could repeat this time");
-    assert_eq!(file.peek().is_some(), volume::of(&File::open(file.path()).unwrap(), stamp.device).is_local);
+    assert_eq!(file.is_cached(), volume::of(&File::open(file.path()).unwrap(), stamp.device).is_local);
     fs::write(file.path(), "[1,2]").unwrap();
     assert_eq!(file.read().unwrap().document.0, Some((1, 2)));
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use uuid::Uuid;
 
 use super::cache::TICK;
-use super::closer::{Chores, hold_open};
+use super::closer::{finish_rename, hold_open};
 use super::{Document, calls, debris, parent, siblings, suffixed, volume};
 use crate::error::{Error, Result};
 use crate::sys::{self, Links, Stamp, Volume, WriteOut};
@@ -185,7 +185,7 @@ impl StagedFile {
     pub fn publish_with(&mut self, rename: Rename) -> Result<bool> {
         let replaced = hold_open(&self.target, self.volume);
         let is_renamed = Retry::SHARING.rename(&self.temporary.path, &self.target, rename)?;
-        Chores { write_out: self.write_out.take(), _replaced: replaced }.hand_over();
+        finish_rename(self.write_out.take(), replaced);
         Ok(is_renamed)
     }
 

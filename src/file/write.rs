@@ -49,8 +49,8 @@ pub struct Published<D> {
 }
 
 impl<D: Document> CachedFile<D> {
-    /// Stages `text`, which parses to `document`.
-    pub fn stage(&self, text: String, document: D) -> Result<Staged<D>> {
+    /// Stages `bytes`, which parse to `document`.
+    pub fn stage(&self, bytes: Vec<u8>, document: D) -> Result<Staged<D>> {
         let place = Place::of::<D>(self.path())?;
         let Place { base, target } = &place;
         let current = self.read().ok();
@@ -65,8 +65,8 @@ impl<D: Document> CachedFile<D> {
             _ => Effect::Changes,
         };
         let flush = if effect == Effect::Transient { Flush::Unneeded } else { Flush::Required };
-        let temporary = StagedFile::write(base, target, text.as_bytes(), flush)?;
-        snapshot.contents = Some(Contents { bytes: text.into_bytes(), stamp: *temporary.stamp() });
+        let temporary = StagedFile::write(base, target, &bytes, flush)?;
+        snapshot.contents = Some(Contents { bytes, stamp: *temporary.stamp() });
         Ok(Staged { file: self.clone(), temporary, snapshot, place, effect })
     }
 
@@ -144,7 +144,7 @@ impl<D: Document> Staged<D> {
 }
 
 impl<D: Document> Published<D> {
-    /// Whether [`Self::settle`] may wait for the disk, and so is worth another thread.
+    /// Whether [`Self::settle`] has anything to do. If it has, it waits for the disk.
     pub fn must_wait(&self) -> bool {
         self.effect != Effect::Transient || self.file.is_unsettled()
     }

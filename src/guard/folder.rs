@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::owner::{self, OwnerFile};
 use super::{GuardOptions, names};
 use crate::error::Result;
-use crate::file::{calls, close_later, parent, suffixed, volume};
+use crate::file::{calls, close_removed, parent, suffixed, volume};
 use crate::json;
 use crate::sys::{self, Holder, KernelLock, Links, Stamp, Volume};
 
@@ -49,7 +49,7 @@ impl GuardFolder {
         self.unpublished_at.take_if(|_| folder.is_some());
         let (token, proven) = (Uuid::new_v4().to_string(), self.locked_file.as_ref().map(|_| self.volume));
         let refilled = folder.and_then(|folder| Self::fill(folder, token, acquired_at_ms, proven).ok());
-        self.locked_file.take().into_iter().for_each(close_later);
+        self.locked_file.take().into_iter().for_each(close_removed);
         Ok(refilled)
     }
 

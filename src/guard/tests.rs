@@ -26,7 +26,7 @@ fn a_parked_folder_is_neither_made_nor_listed_nor_removed() {
     let guard = agent.path().join("tmp/pi-telegram/runtime/state.json.transaction");
     let cheapest = (0..10).map(|_| calls_of_a_transaction(&guard)).min_by_key(Vec::len);
     let (take, release) = (
-        ["lstat", "unlink", "open", "fstat", "write", "lstat", "lstat", "rename"],
+        ["lstat", "unlink", "open", "flock", "write", "lstat", "lstat", "rename"],
         ["lstat", "lstat", "rename"],
     );
     assert_eq!(cheapest.unwrap(), [&take[..], &release].concat());

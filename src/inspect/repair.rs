@@ -81,7 +81,7 @@ impl Inspection {
                     Kind::Owners => replace::<Owners>(path, Some("{}\n".into())),
                     Kind::Threads => replace::<ThreadFile>(path, None),
                     Kind::State => {
-                        replace::<Result<Envelope>>(path, Some(json::to_file_text(&Envelope::default())?))
+                        replace::<Result<Envelope>>(path, Some(json::to_file(&Envelope::default())?))
                     }
                 })
             }
@@ -112,7 +112,7 @@ impl Inspection {
         if let Some(Value::Array(provisions)) = members.get_mut("pendingProvisions") {
             provisions.retain(|item| !json::from_value(item).is_ok_and(|it: Provision| it.id == *id));
         }
-        write::<ThreadFile>(path, json::to_file_text(&members)?, old)?;
+        write::<ThreadFile>(path, json::to_file(&members)?, old)?;
         Ok(Some("Withdrew the request for a topic that was cut off.".to_owned()))
     }
 }
@@ -125,7 +125,7 @@ fn guarded(guards: &[PathBuf], repair: &dyn Fn() -> Outcome) -> Outcome {
 
 /// Keeps a damaged file's bytes, and puts its last-good copy in its place. Failing that it writes `empty`,
 /// and failing that it removes the file.
-fn replace<D: Checked>(path: &Path, empty: Option<String>) -> Outcome {
+fn replace<D: Checked>(path: &Path, empty: Option<Vec<u8>>) -> Outcome {
     let copy = match Look::<D>::at(path) {
         Look { fault: Some(Fault::Damaged(_)), .. } => {
             good_copy::<D>(path).map(|copy| copy.contents.text().into_owned())
@@ -139,14 +139,14 @@ fn replace<D: Checked>(path: &Path, empty: Option<String>) -> Outcome {
     let base = if D::KIND == Kind::State { state::runtime_base(path) } else { path.to_owned() };
     let kept = damaged::keep_copy(&base, &old.bytes)?;
     let done = if copy.is_some() { "Put the last good copy back" } else { "Set the damaged file aside" };
-    match copy.or(empty) {
-        Some(text) => write::<D>(path, text, &old)?,
+    match copy.map(String::into_bytes).or(empty) {
+        Some(bytes) => write::<D>(path, bytes, &old)?,
         None => calls::unlink(&resolve_link(path)?)?,
     }
     Ok(Some(format!("{done}. The damaged bytes are kept in {}", kept.display())))
 }
 
-fn write<D: Checked>(path: &Path, text: String, old: &Contents) -> Result<()> {
-    let document = D::parse(&Contents { bytes: text.clone().into_bytes(), stamp: old.stamp }, path, None);
-    CachedFile::new(path.to_owned()).stage(text, document)?.publish()?.settle().map(drop)
+fn write<D: Checked>(path: &Path, bytes: Vec<u8>, old: &Contents) -> Result<()> {
+    let document = D::parse(&Contents { bytes: bytes.clone(), stamp: old.stamp }, path, None);
+    CachedFile::new(path.to_owned()).stage(bytes, document)?.publish()?.settle().map(drop)
 }

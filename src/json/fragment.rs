@@ -31,7 +31,7 @@ fn to_raw(text: String) -> Result<Box<RawValue>> {
 impl Fragment {
     fn new(source: Box<RawValue>, depth: usize, is_canonical: bool) -> Result<Arc<Self>> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        check_limits(source.get(), depth)?;
+        check_limits(source.get().as_bytes(), depth)?;
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let respelled = if is_canonical { Ok(None).into() } else { OnceLock::new() };
         Ok(Arc::new(Self { id, source, depth, respelled, digest: OnceLock::new() }))

@@ -20,7 +20,7 @@ pub use number::{is_integer, is_safe_integer, number_from_text, number_to_text};
 pub use read::{Lenient, from_text, from_value, outline, parse};
 pub use serde_json::Value;
 pub use string::{JsString, is_whitespace};
-pub use write::{to_compact, to_file_text, to_line, to_value};
+pub use write::{to_compact, to_file, to_line, to_value};
 
 /// The members of a stored object that its struct has no field for. They are written back as they were.
 pub type Unknown = std::sync::Arc<serde_json::Map<String, Value>>;

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 /// Reads an object into a struct. Most texts need no respelling, and skip the slow [`Value`] in between.
 pub fn from_text<T: DeserializeOwned>(text: &str) -> Result<T> {
-    let is_plain = text.starts_with('{') && !may_be_too_large(text) && !may_have_surrogates(text);
+    let is_plain = text.starts_with('{') && !may_be_too_large(text.as_bytes()) && !may_have_surrogates(text);
     match is_plain.then(|| serde_json::from_str(text)) {
         Some(Ok(value)) => Ok(value),
         _ => from_value(&parse(text)?),
@@ -33,7 +33,7 @@ pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T> {
 
 pub fn parse(text: &str) -> Result<Value> {
     require_valid(text)?;
-    check_limits(text, 0)?;
+    check_limits(text.as_bytes(), 0)?;
     let respelled = respell(text);
     let mut reader = serde_json::Deserializer::from_str(&respelled);
     // serde_json's own limit is one level less than ours.
@@ -46,8 +46,8 @@ pub fn parse(text: &str) -> Result<Value> {
 /// Reads the outer levels of a text as [`super::Members`], and leaves what is below them as `&RawValue`s.
 /// `None` if the text is valid but has another shape.
 pub fn outline<'a, T: Deserialize<'a>>(text: &'a str) -> Result<Option<T>> {
-    if may_be_too_large(text) {
-        require_valid(text).and_then(|()| check_limits(text, 0))?;
+    if may_be_too_large(text.as_bytes()) {
+        require_valid(text).and_then(|()| check_limits(text.as_bytes(), 0))?;
     }
     serde_json::from_str(text).map(Some).or_else(|_| require_valid(text).map(|()| None))
 }
@@ -66,7 +66,7 @@ fn may_have_surrogates(text: &str) -> bool {
 fn respell(text: &str) -> String {
     let mut respelled = String::with_capacity(text.len());
     let mut copied = 0;
-    for at in tokens(text) {
+    for at in tokens(text.as_bytes()) {
         let token = &text[at.clone()];
         let replacement = match token.parse::<f64>() {
             // A deep comparison tells -0 from 0, so its sign is kept.

@@ -33,7 +33,7 @@ fn nesting_is_counted_from_the_root_of_the_file() {
     let nested = |depth: usize| format!(r#"{{"a":{}{}}}"#, "[".repeat(depth - 1), "]".repeat(depth - 1));
     let deepest = nested(MAX_DEPTH);
     assert_eq!(rewritten(&deepest), deepest);
-    assert!(to_file_text(&Fragment::members_of(&deepest).unwrap()).is_ok());
+    assert!(to_file(&Fragment::members_of(&deepest).unwrap()).is_ok());
     assert!(matches!(to_compact(&[parse(&deepest).unwrap()]), Err(Error::TooDeep { .. })));
     for text in [MAX_DEPTH + 1, 100_000].map(nested) {
         assert!(matches!(from_text::<Unknown>(&text), Err(Error::TooDeep { .. })));
@@ -77,7 +77,7 @@ proptest! {
         prop_assert_eq!(&read, &root);
         let compact = to_compact(&read).unwrap();
         let outline = Fragment::members_of(&compact).unwrap();
-        prop_assert_eq!(to_file_text(&outline).unwrap(), to_file_text(&parse(&compact).unwrap()).unwrap());
+        prop_assert_eq!(to_file(&outline).unwrap(), to_file(&parse(&compact).unwrap()).unwrap());
     }
 
     #[test]

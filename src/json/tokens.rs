@@ -9,8 +9,8 @@ pub(super) const TOO_LARGE: Error = Error::TooLarge { limit: MAX_BYTES, path: No
 pub(super) const TOO_DEEP: Error = Error::TooDeep { limit: MAX_DEPTH, path: None };
 
 /// Where each bracket, colon, string and word of a valid text stands.
-pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let (bytes, mut end) = (text.as_bytes(), 0);
+pub(super) fn tokens(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
     std::iter::from_fn(move || {
         let start = end + bytes[end..].iter().position(|&byte| byte > b' ' && byte != b',')?;
         end = start + 1;
@@ -31,18 +31,18 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Each value takes a character and a separator, so a shorter text cannot have too many.
-pub(super) fn may_be_too_large(text: &str) -> bool {
+pub(super) fn may_be_too_large(text: &[u8]) -> bool {
     text.len() > 2 * MAX_VALUES
 }
 
 /// Refuses a valid text that is past a limit when it stands at `depth` in its file.
-pub(super) fn check_limits(text: &str, mut depth: usize) -> Result<()> {
+pub(super) fn check_limits(text: &[u8], mut depth: usize) -> Result<()> {
     if text.len() > MAX_BYTES {
         return Err(TOO_LARGE);
     }
     let mut values = 0;
     for token in tokens(text) {
-        match text.as_bytes()[token.start] {
+        match text[token.start] {
             b'{' | b'[' if depth >= MAX_DEPTH => return Err(TOO_DEEP),
             b'{' | b'[' => (depth, values) = (depth + 1, values + 1),
             b'}' | b']' => depth -= 1,

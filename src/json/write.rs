@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 /// `JSON.stringify(value)`.
 pub fn to_compact(value: &impl Serialize) -> Result<String> {
-    write(value, Style::default())
+    write(value, Style::default()).map(to_text)
 }
 
 /// The whole text of a one-line record, with a final newline.
@@ -26,25 +26,30 @@ pub fn to_value(value: &impl Serialize) -> Result<Value> {
 
 /// `JSON.stringify(value, null, 2)` for a value that stands at `depth` in its file.
 pub(super) fn to_pretty(value: &impl Serialize, depth: usize) -> Result<String> {
-    write(value, Style { is_pretty: true, depth, ..Style::default() })
+    write(value, Style { is_pretty: true, depth, ..Style::default() }).map(to_text)
 }
 
-/// The whole text of a stored file: indented, with a final newline. What could not be read back is refused.
-pub fn to_file_text(value: &impl Serialize) -> Result<String> {
-    let text = to_pretty(value, 0)? + "\n";
-    if may_be_too_large(&text) {
-        check_limits(&text, 0)?;
+/// A whole stored file: indented, with a final newline. What could not be read back is refused.
+pub fn to_file(value: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes = write(value, Style { is_pretty: true, ..Style::default() })?;
+    bytes.push(b'\n');
+    if may_be_too_large(&bytes) {
+        check_limits(&bytes, 0)?;
     }
-    Ok(text)
+    Ok(bytes)
 }
 
-fn write(value: &impl Serialize, style: Style) -> Result<String> {
+fn to_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).expect("serde_json writes UTF-8")
+}
+
+fn write(value: &impl Serialize, style: Style) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(256);
     // Every value here is plain data, so only a limit can stop it. A fragment's error has lost its type.
     value
         .serialize(&mut Serializer::with_formatter(&mut bytes, style))
         .map_err(|error| io::Error::from(error).downcast::<Error>().unwrap_or(TOO_LARGE))?;
-    Ok(String::from_utf8(bytes).expect("serde_json writes UTF-8"))
+    Ok(bytes)
 }
 
 #[derive(Default)]

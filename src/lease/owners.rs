@@ -95,17 +95,17 @@ impl OwnersFile {
     pub fn write(&self, text: String) -> Result<()> {
         let previous = self.0.last_seen();
         let entries = Owners::from_text(&text, self.path(), previous.as_ref().map(|it| &it.document)).0?;
-        self.publish(text, entries)
+        self.publish(text.into(), entries)
     }
 
     /// Writes `owners` with one profile's entry replaced or removed.
     pub fn replace(&self, owners: &Owners, profile: &JsString, entry: Option<&Value>) -> Result<()> {
         let mut entries = owners.entries()?.clone();
         entries.set(profile, entry.map(|entry| Stored::new(Fragment::from_value(entry, 1)?)).transpose()?);
-        self.publish(json::to_file_text(&entries).map_err(|error| error.at(self.path()))?, entries)
+        self.publish(json::to_file(&entries).map_err(|error| error.at(self.path()))?, entries)
     }
 
-    fn publish(&self, text: String, entries: Members<Stored>) -> Result<()> {
-        self.0.stage(text, Owners(Ok(entries)))?.publish()?.settle().map(drop)
+    fn publish(&self, bytes: Vec<u8>, entries: Members<Stored>) -> Result<()> {
+        self.0.stage(bytes, Owners(Ok(entries)))?.publish()?.settle().map(drop)
     }
 }

@@ -25,7 +25,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 pub use earlier_boot::Trace;
 pub use record::ProcessRecord;
-use record::{OwnRecord, Sighting};
+use record::{OwnRecord, Sighting, Watch};
 
 use crate::error::Result;
 use crate::file::{calls, lock, make_own_folder, own_folder, parent};
@@ -55,6 +55,9 @@ enum Subject {
 /// Shared by every thread, and still here after `/reload`. Each holds a descriptor, so their number is bounded.
 static OWN_RECORDS: LazyLock<Mutex<LruCache<Subject, OwnRecord>>> =
     LazyLock::new(|| Mutex::new(LruCache::new(const { NonZeroUsize::new(32).unwrap() })));
+
+/// The live leader that was judged last, with its lease file. A follower asks about it many times for a message.
+static WATCHED: Mutex<Option<(PathBuf, Entry, Watch)>> = Mutex::new(None);
 
 /// What is known of the process that wrote a lease entry.
 pub struct Evidence {
@@ -124,7 +127,7 @@ impl Roster {
     }
 
     pub fn evidence(&self, entry: &Entry) -> Evidence {
-        let seen = self.term_path(entry).and_then(|path| Sighting::at(&path));
+        let seen = self.look_for(entry);
         let liveness = match seen.as_ref().map(|seen| seen.liveness) {
             Some(Liveness::Alive) => Liveness::Alive,
             // An entry with no epoch may be a later process's, which only looks like the dead one's.
@@ -133,6 +136,22 @@ impl Roster {
             _ => Liveness::Unknown,
         };
         Evidence { liveness, record: seen.map(|seen| seen.record) }
+    }
+
+    fn look_for(&self, entry: &Entry) -> Option<Sighting> {
+        let mut watched = lock(&WATCHED);
+        watched.take_if(|(file, leader, watch)| {
+            file.as_os_str() != self.lease_file.as_os_str()
+                || !leader.is_same_term(entry)
+                || !watch.is_alive()
+        });
+        if let Some((.., watch)) = &*watched {
+            return Some(Sighting { record: watch.record.clone(), liveness: Liveness::Alive });
+        }
+        let path = self.term_path(entry)?;
+        let seen = Sighting::at(&path)?;
+        *watched = Watch::begin(&path, &seen).map(|watch| (self.lease_file.clone(), entry.clone(), watch));
+        Some(seen)
     }
 
     fn is_left_from_an_earlier_boot(&self, entry: &Entry) -> bool {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::file::{self, Access, calls, volume};
 use crate::json;
-use crate::sys::{self, Holder, KernelLock, Liveness, Process};
+use crate::sys::{self, Holder, KernelLock, Liveness, Process, Sharing};
 
 /// Room for the longest path that any system allows as a working folder.
 const SIZE_LIMIT: usize = 256 << 10;
@@ -17,7 +17,7 @@ const SIZE_LIMIT: usize = 256 << 10;
 const LEAST_STEP_MS: f64 = 1000.0;
 
 #[serde_with::skip_serializing_none]
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProcessRecord {
     pub addon_version: String,
@@ -47,6 +47,25 @@ impl Sighting {
             lock => record.holder.liveness(lock),
         };
         Some(Self { record, liveness })
+    }
+}
+
+/// The record of a live process, kept open. Seeing that its lock is still held then takes one system call.
+pub(super) struct Watch {
+    pub record: ProcessRecord,
+    file: File,
+}
+
+impl Watch {
+    /// `None` if the lock is not held, or if this would take the process's last descriptor.
+    pub fn begin(path: &Path, seen: &Sighting) -> Option<Self> {
+        let file = (seen.liveness == Liveness::Alive).then(|| calls::open_to_overwrite(path))?;
+        let file = file.ok()?.try_clone().ok()?;
+        Some(Self { record: seen.record.clone(), file }).filter(Self::is_alive)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        sys::try_lock(&self.file, Sharing::Shared) == KernelLock::HeldByAnother
     }
 }
 

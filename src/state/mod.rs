@@ -46,8 +46,8 @@ impl StateFile {
     }
 
     fn stage(&self, envelope: Envelope) -> Result<Staged<Result<Envelope>>> {
-        let text = json::to_file_text(&envelope).map_err(|error| error.at(self.path()))?;
-        self.0.stage(text, Ok(envelope))
+        let bytes = json::to_file(&envelope).map_err(|error| error.at(self.path()))?;
+        self.0.stage(bytes, Ok(envelope))
     }
 }
 

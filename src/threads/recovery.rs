@@ -62,7 +62,7 @@ impl Document for Notes {
     }
 
     fn users_data(&self) -> Option<UsersData> {
-        Some(UsersData::of([json::to_file_text(self.0.as_ref().ok()?.as_ref()?).ok()?]))
+        Some(UsersData::of([json::to_file(self.0.as_ref().ok()?.as_ref()?).ok()?]))
     }
 }
 
@@ -124,8 +124,8 @@ impl RecoveryFile {
             }
             let mut notes = notes.unwrap_or_default();
             notes.set(&id, Some(Fragment::from_value(&note, 1)?));
-            let text = json::to_file_text(&notes).map_err(|error| error.at(path))?;
-            self.0.stage(text, Notes(Ok(Some(notes))))?.publish()
+            let bytes = json::to_file(&notes).map_err(|error| error.at(path))?;
+            self.0.stage(bytes, Notes(Ok(Some(notes))))?.publish()
         })?;
         published.settle()?;
         note.profile_key = profile_key;

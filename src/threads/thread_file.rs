@@ -113,17 +113,17 @@ impl ThreadFile {
         self.0.as_ref().map_err(Clone::clone)
     }
 
-    /// The text of the version that follows this one, and what a load would read from it.
+    /// The bytes of the version that follows this one, and what a load would read from it.
     pub(super) fn next(
         &self,
         threads: &Arc<Threads>,
         status: &StatusTexts,
         now_ms: f64,
-    ) -> Result<(String, Self)> {
+    ) -> Result<(Vec<u8>, Self)> {
         let part =
             |text: &Option<String>| text.as_ref().map(|text| Fragment::from_stringified(text, 1)).transpose();
         let roster = part(&status.live_roster)?;
-        let text = json::to_file_text(&Root {
+        let bytes = json::to_file(&Root {
             version: VERSION,
             source: "snapshot",
             written_at_ms: now_ms,
@@ -144,7 +144,7 @@ impl ThreadFile {
             written_at_ms: now_ms,
             printed_from: Some((threads.clone(), status.clone())),
         };
-        Ok((text, Self(Ok(content))))
+        Ok((bytes, Self(Ok(content))))
     }
 }
 

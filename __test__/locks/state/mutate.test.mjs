@@ -44,6 +44,19 @@ describe("the file", () => {
     expect(store.text()).toBe(fileText({}));
   });
 
+  test("shows each reducer the sections as they are now, whoever wrote them last", () => {
+    const [store, other] = [stateStorage(), stateStorage()];
+    const observed = ({ mutate }) =>
+      mutate((value, all) => ({ value, result: all.workspace }), always, "admission");
+    for (const letter of "aba") {
+      store.write(fileText({ default: { workspace: letter.repeat(5000) } }));
+      other.put(letter);
+      expect([store, store, other, store].map(observed)).toEqual(
+        [5000, 5000, 1, 5000].map((n) => letter.repeat(n)),
+      );
+    }
+  });
+
   test("has its other sections respelled as JSON.stringify would", () => {
     const store = stateStorage();
     const odd = '{"z":1.0,"1":1E3,"z":-0,"big":1e999,"__proto__":"\\u0041\\uD800\\/"}';

@@ -39,6 +39,16 @@ pub enum EntryKind {
     Bot,
 }
 
+#[napi(string_enum = "kebab-case")]
+pub enum ThreadList {
+    Records,
+    Claimable,
+    Reservations,
+    Provisions,
+    Cleanups,
+    Observations,
+}
+
 impl ThreadStore {
     fn add<T>(&self, entry: T, add: fn(&mut Threads, T)) {
         self.store.edit(|threads| {
@@ -50,54 +60,30 @@ impl ThreadStore {
 
 #[napi]
 impl ThreadStore {
-    /// `records` and `bot` give the same answer for as long as this does.
+    /// The list of records and `bot` give the same answer for as long as this does.
     #[napi(catch_unwind)]
     pub fn revision(&self) -> u32 {
         self.store.revision()
     }
 
+    /// Only reservations and provisions expire, so no other list needs `now_ms`.
     #[napi(catch_unwind)]
-    pub fn records(&self) -> napi::Result<String> {
-        write_list(self.store.threads().records.iter().map(|record| pack_record(record)))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn claimable(&self) -> napi::Result<String> {
-        write_list(self.store.threads().claimable().map(|record| pack_record(record)))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn reservations(&self, now_ms: f64) -> napi::Result<String> {
-        let threads = self.store.threads();
-        write_list(
-            threads
-                .reservations
-                .iter()
-                .filter(|it| it.holds_slot(now_ms))
-                .map(|it| pack(it, &it.undefined_keys)),
-        )
-    }
-
-    #[napi(catch_unwind)]
-    pub fn provisions(&self, now_ms: f64) -> napi::Result<String> {
-        let threads = self.store.threads();
-        write_list(
-            threads
-                .provisions
-                .iter()
-                .filter(|it| it.is_listed(now_ms))
-                .map(|it| pack(it, &it.undefined_keys)),
-        )
-    }
-
-    #[napi(catch_unwind)]
-    pub fn cleanups(&self) -> napi::Result<String> {
-        write_list(self.store.threads().cleanups.iter().map(|it| pack(it, &it.undefined_keys)))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn observations(&self) -> napi::Result<String> {
-        write_list(self.store.threads().observations.iter().map(|it| pack(it, &it.undefined_keys)))
+    pub fn list(&self, list: ThreadList, now_ms: Option<f64>) -> napi::Result<String> {
+        let (threads, now_ms) = (self.store.threads(), now_ms.unwrap_or_default());
+        let reservations = threads.reservations.iter().filter(|it| it.holds_slot(now_ms));
+        let provisions = threads.provisions.iter().filter(|it| it.is_listed(now_ms));
+        match list {
+            ThreadList::Records => write_list(threads.records.iter().map(|it| pack_record(it))),
+            ThreadList::Claimable => write_list(threads.claimable().map(|it| pack_record(it))),
+            ThreadList::Reservations => write_list(reservations.map(|it| pack(it, &it.undefined_keys))),
+            ThreadList::Provisions => write_list(provisions.map(|it| pack(it, &it.undefined_keys))),
+            ThreadList::Cleanups => {
+                write_list(threads.cleanups.iter().map(|it| pack(it, &it.undefined_keys)))
+            }
+            ThreadList::Observations => {
+                write_list(threads.observations.iter().map(|it| pack(it, &it.undefined_keys)))
+            }
+        }
     }
 
     #[napi(catch_unwind)]

@@ -1,14 +1,14 @@
-//! Loading and persisting. Each state of a persist is a class whose one step uses it up.
+//! Loading and persisting.
 
-use napi::bindgen_prelude::AsyncTask;
+use napi::bindgen_prelude::{AsyncTask, Function};
 use napi_derive::napi;
 
 use super::ThreadStore;
 use super::crossing::read;
 use super::task::{Work, spawn};
-use crate::binding::call::{CreateError, run};
+use crate::binding::call::{CreateError, invoke, run};
 use crate::binding::guard::GuardCallbacks;
-use crate::threads::store::{self, UnsavedEdits};
+use crate::threads::store::{PublishedDraft, StagedDraft, UnsavedEdits};
 use crate::threads::thread_file::StatusTexts;
 
 #[napi]
@@ -33,35 +33,40 @@ impl ThreadStore {
         self.store.pop_checkpoint();
     }
 
-    #[napi(catch_unwind)]
-    pub fn peek(&self) -> bool {
-        self.store.peek()
-    }
-
-    #[napi(catch_unwind, ts_return_type = "Promise<undefined | Failure>")]
-    pub fn read(&self) -> AsyncTask<Work<()>> {
+    /// Returns a promise only if the file has to be read.
+    #[napi(catch_unwind, ts_return_type = "Promise<unknown> | null")]
+    pub fn prefetch(&self) -> Option<AsyncTask<Work<()>>> {
         let store = self.store.clone();
-        spawn(move || store.read())
+        (!store.is_cached()).then(|| {
+            spawn(move || {
+                store.prefetch();
+                Ok(())
+            })
+        })
     }
 
     #[napi(catch_unwind)]
-    pub fn has_seen_json(&self) -> bool {
-        self.store.has_seen_json()
+    pub fn load(
+        &self,
+        create_error: CreateError,
+        unsaved: UnsavedEdits,
+        clock: Function<(), f64>,
+    ) -> napi::Result<()> {
+        run(create_error, || self.store.load(unsaved, || invoke(&clock, ())))
     }
 
-    #[napi(catch_unwind)]
-    pub fn load(&self, create_error: CreateError, unsaved: UnsavedEdits, now_ms: f64) -> napi::Result<()> {
-        run(create_error, || self.store.load(unsaved, now_ms))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn draft(
+    /// Drafts the next version now, and stages it on a worker thread. Gives nothing if it is saved already.
+    #[napi(catch_unwind, ts_return_type = "Promise<StagedWrite | null | Failure> | null")]
+    pub fn stage(
         &self,
         create_error: CreateError,
         status: StatusTexts,
         now_ms: f64,
-    ) -> napi::Result<Option<Draft>> {
-        run(create_error, || Ok(self.store.draft(status, now_ms)?.map(|draft| Draft(Some(draft)))))
+    ) -> napi::Result<Option<AsyncTask<Work<Option<StagedWrite>>>>> {
+        let draft = run(create_error, || self.store.draft(status, now_ms))?;
+        Ok(draft.map(|draft| {
+            spawn(|| Ok(draft.stage()?.map(|it| StagedWrite { staged: Some(it), published: None })))
+        }))
     }
 
     #[napi(catch_unwind)]
@@ -76,57 +81,30 @@ impl ThreadStore {
     }
 }
 
-fn use_up<T>(state: &mut Option<T>) -> napi::Result<T> {
-    state.take().ok_or_else(|| napi::Error::from_reason("This step of the persist has been taken already."))
+/// The rest of a persist. At most one of the two is present.
+#[napi]
+pub struct StagedWrite {
+    staged: Option<StagedDraft>,
+    published: Option<PublishedDraft>,
 }
 
 #[napi]
-pub struct Draft(Option<store::Draft>);
-
-#[napi]
-impl Draft {
-    #[napi(catch_unwind, ts_return_type = "Promise<StagedDraft | null | Failure>")]
-    pub fn stage(&mut self) -> napi::Result<AsyncTask<Work<Option<StagedDraft>>>> {
-        let draft = use_up(&mut self.0)?;
-        Ok(spawn(|| Ok(draft.stage()?.map(|staged| StagedDraft(Some(staged))))))
-    }
-}
-
-#[napi]
-pub struct StagedDraft(Option<store::StagedDraft>);
-
-#[napi]
-impl StagedDraft {
+impl StagedWrite {
+    /// Renames the file into place, once. Returns false if another writer got in first.
     #[napi(catch_unwind)]
-    pub fn commit(
-        &mut self,
-        create_error: CreateError,
-        callbacks: GuardCallbacks,
-    ) -> napi::Result<Option<PublishedDraft>> {
-        let staged = use_up(&mut self.0)?;
-        let published = run(create_error, || staged.commit(&callbacks))?;
-        Ok(published.map(|published| PublishedDraft(Some(published))))
-    }
-
-    /// Removes the temporary file, unless it was committed.
-    #[napi(catch_unwind)]
-    pub fn discard(&mut self) {
-        self.0 = None;
-    }
-}
-
-#[napi]
-pub struct PublishedDraft(Option<store::PublishedDraft>);
-
-#[napi]
-impl PublishedDraft {
-    /// Returns a promise only if it has to wait for the disk.
-    #[napi(catch_unwind, ts_return_type = "Promise<undefined | Failure> | null")]
-    pub fn settle(&mut self, create_error: CreateError) -> napi::Result<Option<AsyncTask<Work<()>>>> {
-        let published = use_up(&mut self.0)?;
-        if published.must_wait() {
-            return Ok(Some(spawn(|| published.settle().map(drop))));
+    pub fn commit(&mut self, create_error: CreateError, callbacks: GuardCallbacks) -> napi::Result<bool> {
+        if let Some(staged) = self.staged.take() {
+            self.published = run(create_error, || staged.commit(&callbacks))?;
         }
-        run(create_error, || published.settle().map(|_| None))
+        Ok(self.published.is_some())
+    }
+
+    /// Settles the file if it was committed, and removes it if not. Returns a promise only if that has to wait
+    /// for the disk.
+    #[napi(catch_unwind, ts_return_type = "Promise<undefined | Failure> | null")]
+    pub fn finish(&mut self) -> Option<AsyncTask<Work<()>>> {
+        self.staged = None;
+        let published = self.published.take().filter(PublishedDraft::must_wait)?;
+        Some(spawn(|| published.settle().map(drop)))
     }
 }

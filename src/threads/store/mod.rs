@@ -3,9 +3,7 @@
 //! The store holds two versions of the table: `base`, which is the file as it was last loaded or written, and
 //! `ours`, which is `base` with the unsaved edits. If the file has changed since, both are merged with it.
 //!
-//! JavaScript drives loads and persists, because it awaits between their steps. Both begin with a *look*,
-//! which finds the file's current version without changing the table: [`Store::peek`], or [`Store::read`] on
-//! a worker thread. `persist.rs` has the rest of a persist.
+//! JavaScript drives loads and persists, because it awaits between their steps. `persist.rs` has a persist's.
 
 mod persist;
 
@@ -13,7 +11,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-pub use persist::{Draft, PublishedDraft, StagedDraft};
+pub use persist::{PublishedDraft, StagedDraft};
 
 use super::entries::{Provision, Target, Topic};
 use super::merge::{SlotWinner, merge};
@@ -38,12 +36,8 @@ struct Version {
     edits: u64,
 }
 
+#[derive(Default)]
 struct State {
-    /// The file as it was last seen.
-    seen: Arc<Snapshot<ThreadFile>>,
-    /// Looks are numbered as they begin, so that a slow one cannot replace what a later one saw.
-    looks_begun: u64,
-    seen_by_look: u64,
     base: Version,
     /// The snapshot that `base` came from, once there has been a load or a persist.
     base_id: Option<u64>,
@@ -59,15 +53,6 @@ struct State {
 impl State {
     fn has_unsaved_edits(&self) -> bool {
         self.ours.edits > self.base.edits
-    }
-
-    fn begin_look(&mut self) -> u64 {
-        self.looks_begun += 1;
-        self.looks_begun
-    }
-
-    fn see(&mut self, snapshot: Arc<Snapshot<ThreadFile>>) {
-        (self.seen_by_look, self.seen) = (self.begin_look(), snapshot);
     }
 
     /// The version after which edits are kept.
@@ -104,18 +89,8 @@ pub enum UnsavedEdits {
 
 impl Store {
     pub fn new(path: PathBuf) -> Self {
-        let state = State {
-            seen: Snapshot::absent(),
-            looks_begun: 0,
-            seen_by_look: 0,
-            base: Version::default(),
-            base_id: None,
-            ours: Version::default(),
-            checkpoints: VecDeque::new(),
-            revision: 0,
-            roster: None,
-        };
-        Self { recovery_file: RecoveryFile::beside(&path), file: CachedFile::new(path), state: state.into() }
+        let recovery_file = RecoveryFile::beside(&path);
+        Self { file: CachedFile::new(path), recovery_file, state: Mutex::default() }
     }
 
     pub fn path(&self) -> &Path {
@@ -172,19 +147,15 @@ impl Store {
         state.rebase(state.kept_from(UnsavedEdits::DropToCheckpoint), state.base.threads.clone());
     }
 
-    /// Looks at the file with one `stat`. Returns false if that is not enough, and it must be read.
-    pub fn peek(&self) -> bool {
-        self.file.peek().map(|snapshot| self.state().see(snapshot)).is_some()
+    /// Whether one `stat` shows that the file need not be read again.
+    pub fn is_cached(&self) -> bool {
+        self.file.is_cached()
     }
 
-    pub fn read(&self) -> Result<()> {
-        let look = self.state().begin_look();
-        let snapshot = self.read_file()?;
-        let mut state = self.state();
-        if look > state.seen_by_look {
-            (state.seen_by_look, state.seen) = (look, snapshot);
-        }
-        Ok(())
+    /// Reads the file into its cache, so that a worker thread can do the slow part of the next load or draft.
+    /// That step meets any error again.
+    pub fn prefetch(&self) {
+        _ = self.file.read();
     }
 
     fn read_file(&self) -> Result<Arc<Snapshot<ThreadFile>>> {
@@ -194,17 +165,18 @@ impl Store {
         }
     }
 
-    /// Whether the last look found a file that can be loaded.
-    pub fn has_seen_json(&self) -> bool {
-        let seen = &self.state().seen;
-        seen.contents.is_some() && !matches!(seen.document.content(), Err(Error::Syntax(_)))
+    /// Makes the file's current version the new `base`. A file of a newer format loads as empty, as in
+    /// pi-telegram.
+    pub fn load(&self, unsaved: UnsavedEdits, clock: impl FnOnce() -> Result<f64>) -> Result<()> {
+        let current = self.read_file()?;
+        // Like pi-telegram, call the clock only if there is a file, whose entries could have expired.
+        let is_json =
+            current.contents.is_some() && !matches!(current.document.content(), Err(Error::Syntax(_)));
+        self.take_on(&current, unsaved, if is_json { clock()? } else { 0.0 })
     }
 
-    /// Makes the version that the last look found the new `base`. A file of a newer format loads as empty, as
-    /// in pi-telegram.
-    pub fn load(&self, unsaved: UnsavedEdits, now_ms: f64) -> Result<()> {
-        let seen = self.state().seen.clone();
-        let content = match seen.document.content() {
+    fn take_on(&self, file: &Snapshot<ThreadFile>, unsaved: UnsavedEdits, now_ms: f64) -> Result<()> {
+        let content = match file.document.content() {
             Err(Error::NewerThreadFile { .. }) => &Content::default(),
             other => other?,
         };
@@ -213,7 +185,7 @@ impl Store {
         self.recovery_file.apply_to(&mut theirs)?;
         let state = &mut *self.state();
         state.rebase(state.kept_from(unsaved), theirs);
-        (state.base_id, state.roster) = (Some(seen.id), content.roster.clone());
+        (state.base_id, state.roster) = (Some(file.id), content.roster.clone());
         Ok(())
     }
 }

@@ -27,17 +27,17 @@ pub struct StagedDraft {
 pub type PublishedDraft = Published<ThreadFile>;
 
 impl Store {
-    /// Merges the unsaved edits with the version that the last look found, and captures the table to write.
+    /// Merges the unsaved edits with the file's current version, and captures the table to write.
     /// Returns `None` if this store has written exactly that already.
     pub fn draft(self: &Arc<Self>, status: StatusTexts, now_ms: f64) -> Result<Option<Draft>> {
-        let replaces = self.state().seen.clone();
+        let replaces = self.read_file()?;
         let content = match replaces.document.content() {
             // A file that is not JSON, or is gone, has nothing to merge. The table in memory replaces it.
             Err(Error::Syntax(_)) => None,
             other => Some(other?).filter(|_| replaces.contents.is_some()),
         };
         if content.is_some() && self.state().base_id != Some(replaces.id) {
-            self.load(UnsavedEdits::Keep, now_ms)?;
+            self.take_on(&replaces, UnsavedEdits::Keep, now_ms)?;
         }
         self.state().ours.threads.drop_expired(now_ms);
         let version = self.state().ours.clone();
@@ -54,7 +54,7 @@ impl Store {
 }
 
 impl Draft {
-    fn print(&self, now_ms: f64) -> Result<(String, ThreadFile)> {
+    fn print(&self, now_ms: f64) -> Result<(Vec<u8>, ThreadFile)> {
         let printed = self.replaces.document.next(&self.version.threads, &self.status, now_ms);
         printed.map_err(|error| error.at(self.store.path()))
     }
@@ -72,7 +72,7 @@ impl Draft {
             if let Ok(old) = &old
                 && old.printed_from.is_none()
                 && old.threads == self.version.threads
-                && self.print(old.written_at_ms)?.0.as_bytes() == contents.bytes
+                && self.print(old.written_at_ms)?.0 == contents.bytes
             {
                 self.store.file.settle_unchanged()?;
                 self.note_saved(&self.replaces);
@@ -82,8 +82,8 @@ impl Draft {
                 damaged::keep_copy(self.store.path(), &contents.bytes)?;
             }
         }
-        let (text, next) = self.print(self.now_ms)?;
-        let file = self.store.file.stage(text, next)?;
+        let (bytes, next) = self.print(self.now_ms)?;
+        let file = self.store.file.stage(bytes, next)?;
         Ok(Some(StagedDraft { draft: self, file }))
     }
 }
@@ -104,7 +104,6 @@ impl StagedDraft {
             }
             let published = file.publish()?;
             draft.note_saved(&published.snapshot);
-            draft.store.state().see(published.snapshot.clone());
             Ok(Some(published))
         })
     }
