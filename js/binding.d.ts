@@ -41,7 +41,7 @@ export declare class ThreadStore {
   list(list: ThreadList, nowMs?: number | undefined | null): string
   bot(): string
   identity(key: string): string | null
-  followerHint(target: ThreadTarget): string | null
+  roster(): string | null
   byKey(key: string): string | null
   byInstance(instanceId?: string | undefined | null): string | null
   hasRecord(target: ThreadTarget): boolean
@@ -66,7 +66,7 @@ export declare class ThreadStore {
   prefetch(): Promise<unknown> | null
   load(createError: CreateError, unsaved: UnsavedEdits, clock: () => number): void
   /** Drafts the next version now, and stages it on a worker thread. Gives nothing if it is saved already. */
-  stage(createError: CreateError, status: StatusTexts, nowMs: number): Promise<StagedWrite | null | Failure> | null
+  draftAndStage(createError: CreateError, status: StatusTexts, nowMs: number): Promise<StagedWrite | null | Failure> | null
   noteTopic(createError: CreateError, callbacks: GuardCallbacks, provision: string, target: string): boolean
   constructor(path: FilePath)
   /** Frees the memory now. The garbage collector does not know its size, and is in no hurry. */

@@ -119,8 +119,4 @@ impl Entry {
         let term = Self { heartbeat_ms, bus_socket_path, bus_secret, journal_path, ..self.clone() };
         json::to_compact(&term).expect("an entry is flat JSON")
     }
-
-    pub fn named_cwd(&self) -> Option<&JsString> {
-        self.cwd.as_ref()?.non_empty()
-    }
 }

@@ -58,9 +58,9 @@ export const cheapInputs = [
 /** @type {(item: string, values: number) => Input["text"]} */
 const repeated = (item, values) => (file) => file.around(`[${`${item},`.repeat(values)}0]`);
 
-/** @type {Input["text"]} */
-const distinctKeys = (file) =>
-  file.around(`{${Array.from({ length: MAX_VALUES - 100 }, (_, key) => `"k${key}":0`).join(",")}}`);
+/** @param {string} value */
+const keys = (value = "0") =>
+  Array.from({ length: MAX_VALUES - 100 }, (_, key) => `"k${key}":${value}`).join(",");
 
 /**
  * Indented, this would be half a gigabyte.
@@ -85,7 +85,20 @@ export const costlyInputs = [
     capMib: 1400,
     text: repeated('{"a":0}', MAX_VALUES / 2 - 100),
   },
-  { name: "the most keys", expected: "either", capMib: 1400, text: distinctKeys },
+  {
+    name: "the most nested objects",
+    expected: "either",
+    capMib: 1400,
+    text: repeated(`${'{"a":'.repeat(9)}0${"}".repeat(9)}`, MAX_VALUES / 10 - 100),
+  },
+  {
+    name: "the most profiles or members",
+    expected: "either",
+    capMib: 1400,
+    text: (file) =>
+      file.depth === 1 ? file.around(`0,${keys()}`) : `{"version":2,"profiles":{${keys("{}")}}}`,
+  },
+  { name: "the most keys", expected: "either", capMib: 1400, text: (file) => file.around(`{${keys()}}`) },
   { name: "the deepest numbers", expected: "either", capMib: 1400, text: deepNumbers },
 ];
 

@@ -135,3 +135,24 @@ test.skipIf(isWindows).each([0, 1, 2, 3, 4, 5, 6])(
     expect(folders.flatMap(namesUnder).filter((name) => /transaction|\.tmp$/.test(name))).toEqual([]);
   },
 );
+
+test.skipIf(isWindows)("two free descriptors are enough for a run of persists", async () => {
+  const persist = async ({ fs, locks, say }, path) => {
+    const store = locks.createTelegramTopicTargetStore({ path });
+    await store.persist();
+    const hoard = [];
+    try {
+      for (;;) hoard.push(fs.openSync("/dev/null"));
+    } catch {
+      hoard.slice(0, 2).forEach((descriptor) => fs.closeSync(descriptor));
+    }
+    for (let revision = 0; revision < 20; revision++) {
+      store.setStatusSnapshot({ runtime: { revision } });
+      await store.persist();
+    }
+    say(JSON.parse(fs.readFileSync(path)).runtime);
+  };
+  const path = `${scratchFolder()}/state.json`;
+  const writer = startScript(persist, path, ["sh", "-c", 'ulimit -n 64 && exec "$@"', "sh"]);
+  expect(await writer.next()).toEqual({ revision: 19 });
+});

@@ -24,6 +24,8 @@ const string = fc.array(character, { maxLength: 5 }).map((parts) => `"${parts.jo
 const ODD_KEYS = [
   "__proto__",
   "toJSON",
+  "$serde_json::private::RawValue",
+  "$serde_json::private::Number",
   "a",
   "\\u0061",
   "0",

@@ -1,4 +1,4 @@
-// On ext4 the addon starts an unflushed file's write-out itself, in place of the kernel's rename.
+// On ext4, with its default options, the addon starts an unflushed file's write-out itself, in place of the kernel's rename.
 import { execFileSync, spawnSync } from "node:child_process";
 import { statfsSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -76,7 +76,7 @@ function createMethods<TContext extends TelegramLockContext>(
   const { key, statePath, stateTransaction } = options;
   const isInjected = generation.stateTransaction === "injected" && statePath;
   const assertAuthority = isInjected ? options.assertStateAuthority : undefined;
-  // A cutover is for good, so our own check would find nothing before a read that it does not find after it.
+  // Our own check fails only after a cutover, which is never undone. So checking after a read is enough.
   const checksBeforeReads = !isOwnAuthorityCheck(assertAuthority);
   if (statePath && options.locksPath)
     throw new host.StateError("invalid", "Telegram transport must select one storage identity.");

@@ -40,3 +40,20 @@ export function resolveTelegramInstanceThreadTarget(options: {
   if (!namesThread(chosen) || typeof chosen.chatId !== "number") return undefined;
   return { chatId: chosen.chatId, threadId: chosen.threadId };
 }
+
+/** The slot and name that a leader's roster gives a follower's thread. The roster may have any shape. */
+export function findFollowerHint(
+  roster: unknown,
+  { chatId, threadId }: TelegramTarget,
+): { slot?: string; threadName?: string } | undefined {
+  const { busFollowers } = Object(roster);
+  const ifNumber = (id: unknown) => (typeof id === "number" ? id : undefined);
+  const follower = (Array.isArray(busFollowers) ? busFollowers : []).findLast(
+    (each) => each?.target?.chatId === chatId && ifNumber(each.target.threadId) === threadId,
+  );
+  if (!follower) return undefined;
+  const textsOf = (key: string) =>
+    [follower.target[key], follower[key]].filter((it) => typeof it === "string");
+  const [slot, [threadName]] = [textsOf("slot").find((text) => /^[A-Z]$/u.test(text)), textsOf("threadName")];
+  return { ...(slot && { slot }), ...(threadName && { threadName }) };
+}

@@ -3,6 +3,7 @@ import { createError } from "../errors.js";
 import { pack, unpack, unpackList } from "./crossing.js";
 import { getTelegramThreadOwnerFromProfileKey, getTelegramThreadOwnerKey, ifValidName } from "./names.js";
 import { announceList, Profiles } from "./profiles.js";
+import { findFollowerHint } from "./selection.js";
 import type { ThreadFile } from "./thread-file.js";
 import type {
   TelegramNativeTopicTargetStore,
@@ -74,7 +75,7 @@ export function createTelegramTopicTargetStore(
     getByProfileKey: (key) => unpack(shown().byKey(key)),
     getActiveByInstanceId: (instanceId) => unpack(shown().byInstance(instanceId)),
     getIdentityByProfileKey: (key) => parse(shown().identity(key)),
-    getFollowerRecoveryHintByTarget: (target) => parse(shown().followerHint(target)),
+    getFollowerRecoveryHintByTarget: (target) => findFollowerHint(parse(shown().roster()), target),
     allocateSlot: (key, preferred) =>
       shown().slotOf(key) ?? shown().freeSlot(preferred, clock()) ?? undefined,
 

@@ -85,10 +85,12 @@ export class ThreadFile {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const prefetch = store.prefetch();
       if (prefetch) await prefetch;
+      // With nothing to save but the status, the file's threads are taken on as in any load.
       if (!store.hasUnsavedEdits()) store.load(createError, "keep", this.clock);
       const nowMs = this.clock();
-      const staging = store.stage(createError, this.#statusTexts(), nowMs);
+      const staging = store.draftAndStage(createError, this.#statusTexts(), nowMs);
       this.isLoaded = true;
+      // There is nothing to stage if this store, or another, has written the same already.
       const staged = staging && unwrap(await staging);
       if (!staged) return true;
       let isOvertaken = false;
@@ -99,6 +101,7 @@ export class ThreadFile {
       } finally {
         unwrap(await staged.finish());
       }
+      // If `commitPersist` never called `commit`, the edits stay unsaved for the next persist.
       if (!isOvertaken) return true;
     }
     throw new Error(`Telegram thread file kept changing while it was being saved: ${this.path}`);

@@ -62,16 +62,6 @@ to_javascript!(JsString, |env, text| match JsString::may_have_stand_ins(&text) {
     true => Utf16String::from(text.to_utf16()).into_unknown(env),
 });
 
-impl TypeName for FilePath {
-    fn type_name() -> &'static str {
-        "FilePath"
-    }
-
-    fn value_type() -> ValueType {
-        ValueType::String
-    }
-}
-
 /// An absent member is `undefined`, and keeps its key. napi would leave the key out.
 impl<T: ToNapiValue> ToNapiValue for Lenient<T> {
     unsafe fn to_napi_value(raw: sys::napi_env, member: Self) -> napi::Result<sys::napi_value> {
@@ -88,12 +78,7 @@ from_javascript!(FilePath, |env, value| {
     Ok(Self(path.into()))
 });
 
-impl ToNapiValue for FilePath {
-    unsafe fn to_napi_value(raw: sys::napi_env, path: Self) -> napi::Result<sys::napi_value> {
-        // SAFETY: the caller's promise about `raw` is the one that this conversion asks for.
-        unsafe { ToNapiValue::to_napi_value(raw, &*path.0.to_string_lossy()) }
-    }
-}
+to_javascript!(FilePath, |env, path| (&*path.0.to_string_lossy()).into_unknown(env));
 
 from_javascript!(Epoch, |_env, value| match value.get_type()? {
     ValueType::Number => f64::from_unknown(value).map(Epoch::Number),

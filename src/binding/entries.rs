@@ -12,8 +12,7 @@ use crate::sys;
 /// The text of owners.json, if it holds an object.
 #[napi(catch_unwind)]
 pub fn read_owners(path: FilePath) -> Option<String> {
-    let snapshot =
-        OwnersFile::new(&path.0).read().ok().filter(|snapshot| snapshot.document.entries().is_ok())?;
+    let snapshot = OwnersFile::new(&path.0).read().ok().filter(|snapshot| snapshot.document().is_ok())?;
     Some(snapshot.contents.as_ref()?.text().into_owned())
 }
 

@@ -1,4 +1,5 @@
-//! The only layer that knows Node. napi declares its exports in `js/binding.d.ts`.
+//! The only layer that calls Node. Lower layers only mark plain types with `#[napi]`. napi declares all of
+//! it in `js/binding.d.ts`.
 //!
 //! - Every export has `catch_unwind`, and a method that runs a caller's callback takes `&self`, so that
 //!   the callback can re-enter.

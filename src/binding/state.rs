@@ -67,7 +67,7 @@ pub fn require_section(create_error: CreateError, profile: Shallow, section: Sha
 pub fn read_state(create_error: CreateError, path: FilePath) -> napi::Result<String> {
     run(create_error, || {
         let snapshot = StateFile::new(&path.0).read()?;
-        snapshot.envelope()?;
+        snapshot.document()?;
         snapshot
             .contents
             .as_ref()

@@ -67,7 +67,7 @@ impl<D: Document> CachedFile<D> {
         calls::if_present(calls::stat(self.path(), D::ACCESS.links()))
     }
 
-    pub fn last_seen(&self) -> Option<Arc<Snapshot<D>>> {
+    pub(super) fn last_seen(&self) -> Option<Arc<Snapshot<D>>> {
         lock(&self.0.seen).as_ref().map(|seen| seen.snapshot.clone())
     }
 

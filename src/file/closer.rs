@@ -5,6 +5,7 @@
 //! also starts the new file's [`WriteOut`].
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 use std::thread::{self, Thread};
@@ -22,7 +23,7 @@ const PAUSE: Duration = Duration::from_millis(1);
 /// Dropping it does it.
 struct Chore {
     write_out: Option<WriteOut>,
-    _removed: Option<File>,
+    removed: Option<File>,
 }
 
 static WAITING: Mutex<Vec<Chore>> = Mutex::new(Vec::new());
@@ -58,20 +59,24 @@ pub fn hold_open(path: &Path, volume: Volume) -> Option<File> {
 }
 
 pub fn finish_rename(write_out: Option<WriteOut>, replaced: Option<File>) {
-    let Some(closer) = CLOSER.as_ref() else { return };
-    let mut waiting = lock(&WAITING);
-    if waiting.len() < BACKLOG {
-        waiting.push(Chore { write_out, _removed: replaced });
-        drop(waiting);
+    if let Some(closer) = CLOSER.as_ref() {
+        queue(Chore { write_out, removed: replaced }, 0..BACKLOG);
         closer.unpark();
     }
 }
 
 /// Closes a small file that has been removed. That costs less than waking the thread, so the thread gets it
-/// only if it is coming anyway, and only if that leaves the process a free descriptor.
+/// only if it is coming anyway.
 pub fn close_removed(file: File) {
+    queue(Chore { write_out: None, removed: Some(file) }, 1..BACKLOG);
+}
+
+/// Queues the chore if the number that are waiting is in `among`, and the process has a descriptor to spare.
+/// Otherwise it is done at once.
+fn queue(chore: Chore, among: Range<usize>) {
+    let file = chore.removed.as_ref().or(chore.write_out.as_ref().map(|it| &it.0));
     let mut waiting = lock(&WAITING);
-    if (1..BACKLOG).contains(&waiting.len()) && file.try_clone().is_ok() {
-        waiting.push(Chore { write_out: None, _removed: Some(file) });
+    if among.contains(&waiting.len()) && file.is_some_and(|file| file.try_clone().is_ok()) {
+        waiting.push(chore);
     }
 }

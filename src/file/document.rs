@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Access, Contents};
+use super::Access;
+use crate::error::Result;
 
-/// The parsed form of a kind of file. Malformed text is a value too, so that it is parsed only once.
-pub trait Document: Sized + Send + Sync + 'static {
+/// The parsed form of a kind of file. The default stands for a file that is not there.
+pub trait Document: Default + Send + Sync + 'static {
     const ACCESS: Access;
 
-    fn absent() -> Self;
+    /// `previous` is the version before, whose unchanged parts can be shared.
+    fn parse(text: &str, path: &Path, previous: &Self) -> Result<Self>;
 
-    fn parse(contents: &Contents, path: &Path, previous: Option<&Self>) -> Self;
-
-    /// `None` if the file is malformed. It is asked at every write, so it should hash text that is
+    /// `None` if a part of the file is malformed. It is asked at every write, so it should hash text that is
     /// at hand. A version must give the same answer whether it was printed or parsed.
     fn users_data(&self) -> Option<UsersData>;
 

@@ -13,21 +13,18 @@ use crate::error::Result;
 use crate::faults::memory_or_temp;
 
 /// `[data, heartbeat]`, where data of 0 is none.
-struct Pair(Option<(u32, u32)>);
+#[derive(Default)]
+struct Pair((u32, u32));
 
 impl Document for Pair {
     const ACCESS: Access = Access::Shared;
 
-    fn absent() -> Self {
-        Self(Some((0, 0)))
-    }
-
-    fn parse(contents: &Contents, _: &Path, _: Option<&Self>) -> Self {
-        Self(serde_json::from_str(&contents.text()).ok())
+    fn parse(text: &str, _: &Path, _: &Self) -> Result<Self> {
+        serde_json::from_str(text).map(Self).map_err(|_| crate::error::Error::Syntax(text.into()))
     }
 
     fn users_data(&self) -> Option<UsersData> {
-        self.0.map(|(data, _)| UsersData::of((data != 0).then_some(data)))
+        Some(UsersData::of(Some(self.0.0).filter(|data| *data != 0)))
     }
 }
 
@@ -37,10 +34,7 @@ fn open(agent: &Path) -> CachedFile<Pair> {
 }
 
 fn write(file: &CachedFile<Pair>, data: u32, heartbeat: u32) -> Result<()> {
-    file.stage(format!("[{data},{heartbeat}]").into(), Pair(Some((data, heartbeat))))?
-        .publish()?
-        .settle()
-        .map(drop)
+    file.stage(format!("[{data},{heartbeat}]").into(), Pair((data, heartbeat)))?.publish()?.settle().map(drop)
 }
 
 fn agent_with(data: u32) -> TempDir {
@@ -53,7 +47,7 @@ fn agent_with(data: u32) -> TempDir {
 fn after_a_cut(agent: &Path) -> u32 {
     let file = open(agent);
     File::create(file.path()).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
-    file.read().unwrap().document.0.unwrap().0
+    file.read().unwrap().document().unwrap().0.0
 }
 
 fn copies_in(agent: &Path) -> usize {
@@ -131,7 +125,7 @@ fn whichever_call_of_a_change_fails_the_next_heartbeat_cannot_cost_the_data() {
         if !at_call(nth, || Err(calls::failure("EIO", "any", &[])), || _ = write(&file, 2, 0)) {
             break;
         }
-        let (data, _) = file.read().unwrap().document.0.unwrap();
+        let (data, _) = file.read().unwrap().document().unwrap().0;
         write(&file, data, 1).unwrap();
         assert_eq!(after_a_cut(agent.path()), data, "call {nth}");
     }
@@ -207,7 +201,7 @@ fn not_found_during_a_replace_is_read_again() {
         file.read().unwrap();
         write(&open(agent.path()), 2, 0).unwrap();
         let in_flight = || Err(calls::failure("ENOENT", "open", &[]));
-        assert!(at_call(nth, in_flight, || assert_eq!(file.read().unwrap().document.0, Some((2, 0)))));
+        assert!(at_call(nth, in_flight, || assert_eq!(file.read().unwrap().document().unwrap().0, (2, 0))));
         fs::remove_file(file.path()).unwrap();
         assert!(file.read().unwrap().contents.is_none());
     }
@@ -222,7 +216,7 @@ fn our_own_write_is_trusted_at_once_and_an_edit_in_the_same_tick_is_still_seen()
     assert!(stamp.changed_ns - stamp.modified_ns > 5_000_000, "a later write could repeat this time");
     assert_eq!(file.is_cached(), volume::of(&File::open(file.path()).unwrap(), stamp.device).is_local);
     fs::write(file.path(), "[1,2]").unwrap();
-    assert_eq!(file.read().unwrap().document.0, Some((1, 2)));
+    assert_eq!(file.read().unwrap().document().unwrap().0, (1, 2));
 }
 
 #[test]

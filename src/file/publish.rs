@@ -136,7 +136,7 @@ pub struct StagedFile {
     /// Whether any later write is sure to change [`Self::stamp`].
     is_dated_back: bool,
     volume: Volume,
-    write_out: Option<WriteOut>,
+    needs_write_out: bool,
 }
 
 struct Temporary {
@@ -167,8 +167,8 @@ impl StagedFile {
         calls::try_lock(file);
         let mut stamp = Stamp { size: bytes.len() as u64, ..calls::fstat(file)? };
         let volume = volume::of(file, stamp.device);
-        let is_deferred = volume.writes_out_at_rename && flush == Flush::Unneeded;
-        let write_out = is_deferred.then(|| WriteOut::take_over(file, bytes.len())).flatten();
+        let needs_write_out =
+            volume.write_out_can_move && flush == Flush::Unneeded && WriteOut::take_over(file, bytes.len());
         calls::write(file, bytes)?;
         let is_dated_back = volume.is_local && date_back(file, &mut stamp).is_ok();
         if !is_dated_back {
@@ -178,14 +178,14 @@ impl StagedFile {
             calls::flush(file)?;
         }
         temporary.file.take_if(|_| !sys::OPEN_FILES_CAN_MOVE);
-        Ok(Self { temporary, target: target.to_owned(), stamp, is_dated_back, volume, write_out })
+        Ok(Self { temporary, target: target.to_owned(), stamp, is_dated_back, volume, needs_write_out })
     }
 
     /// Returns false if the staged file has disappeared.
     pub fn publish_with(&mut self, rename: Rename) -> Result<bool> {
         let replaced = hold_open(&self.target, self.volume);
         let is_renamed = Retry::SHARING.rename(&self.temporary.path, &self.target, rename)?;
-        finish_rename(self.write_out.take(), replaced);
+        finish_rename(self.temporary.file.take_if(|_| self.needs_write_out).map(WriteOut), replaced);
         Ok(is_renamed)
     }
 

@@ -15,7 +15,8 @@ pub struct Snapshot<D> {
     pub id: u64,
     /// `None` when there is no file.
     pub contents: Option<Contents>,
-    pub document: D,
+    /// Malformed text has a snapshot too, so that it is parsed only once.
+    document: Result<D>,
     /// A power cut ruined the file, and this is its last good version. The file stays ruined until
     /// the next write.
     pub is_restored: bool,
@@ -23,14 +24,14 @@ pub struct Snapshot<D> {
 }
 
 impl<D: Document> Snapshot<D> {
-    pub(super) fn new(contents: Option<Contents>, document: D) -> Self {
+    pub(super) fn new(contents: Option<Contents>, document: Result<D>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         Self { id, contents, document, is_restored: false, users_data: OnceLock::new() }
     }
 
     pub fn absent() -> Arc<Self> {
-        Arc::new(Self::new(None, D::absent()))
+        Arc::new(Self::new(None, Ok(D::default())))
     }
 
     /// Reads a file for a report. Unlike [`super::CachedFile::read`], this never renews its last-good copy.
@@ -58,15 +59,21 @@ impl<D: Document> Snapshot<D> {
         let document = match &contents {
             Some(contents) => {
                 contents.require_unicode(path)?;
-                D::parse(contents, path, previous.as_ref().map(|old| &old.document))
+                let previous = previous.as_ref().and_then(|old| old.document.as_ref().ok());
+                D::parse(&contents.text(), path, previous.unwrap_or(&D::default()))
+                    .map_err(|error| error.at(path))
             }
-            None => D::absent(),
+            None => Ok(D::default()),
         };
         Ok(Arc::new(Self { is_restored, ..Self::new(contents, document) }))
     }
 
+    pub fn document(&self) -> Result<&D> {
+        self.document.as_ref().map_err(Clone::clone)
+    }
+
     pub(super) fn users_data(&self) -> Option<UsersData> {
-        *self.users_data.get_or_init(|| self.document.users_data())
+        *self.users_data.get_or_init(|| self.document().ok()?.users_data())
     }
 }
 

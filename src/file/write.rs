@@ -57,7 +57,7 @@ impl<D: Document> CachedFile<D> {
         if current.as_ref().is_some_and(|current| current.is_restored) {
             keep_ruin::<D>(&place)?;
         }
-        let mut snapshot = Snapshot::new(None, document);
+        let mut snapshot = Snapshot::new(None, Ok(document));
         let effect = match (current.and_then(|current| current.users_data()), snapshot.users_data()) {
             (Some(old), Some(new)) if old == new && self.renewal().protects(target, new) => Effect::Transient,
             (Some(old), Some(new)) if old == new => Effect::Unprotected,

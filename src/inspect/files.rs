@@ -28,15 +28,17 @@ pub enum Kind {
 pub trait Checked: Document {
     const KIND: Kind;
 
-    /// Why Pi cannot use all of the file.
-    fn check(&self) -> Result<()>;
+    /// Why Pi cannot use all of a file that parses.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Checked for Owners {
     const KIND: Kind = Kind::Owners;
 
     fn check(&self) -> Result<()> {
-        let entries = self.entries()?.values().flat_map(|stored| stored.text.parse());
+        let entries = self.0.values().flat_map(|stored| stored.text.parse());
         entries
             .filter(|it| it.get("pid").is_some())
             .try_for_each(|it| json::from_value::<Entry>(&it).map(drop))
@@ -45,17 +47,13 @@ impl Checked for Owners {
 
 impl Checked for ThreadFile {
     const KIND: Kind = Kind::Threads;
-
-    fn check(&self) -> Result<()> {
-        self.content().map(drop)
-    }
 }
 
-impl Checked for Result<Envelope> {
+impl Checked for Envelope {
     const KIND: Kind = Kind::State;
 
     fn check(&self) -> Result<()> {
-        self.as_ref().map_err(Clone::clone)?.profiles().try_for_each(|(_, profile)| profile.lease().map(drop))
+        self.profiles().try_for_each(|(_, profile)| profile.lease().map(drop))
     }
 }
 
@@ -89,7 +87,7 @@ impl<D: Checked> Look<D> {
     }
 
     pub fn document(&self) -> Option<&D> {
-        self.snapshot.as_ref().map(|snapshot| &snapshot.document)
+        self.snapshot.as_ref()?.document().ok()
     }
 }
 
@@ -103,7 +101,7 @@ fn unreadable(kind: Kind, error: Error) -> Fault {
 }
 
 fn fault_in<D: Checked>(snapshot: &Snapshot<D>) -> Option<Fault> {
-    let Err(error) = snapshot.document.check() else {
+    let Err(error) = snapshot.document().and_then(D::check) else {
         return snapshot.is_restored.then_some(Fault::RuinedByPowerCut(D::KIND));
     };
     let contents = snapshot.contents.as_ref()?;
@@ -147,5 +145,6 @@ impl Head {
 
 /// The last-good copy, if Pi could use it.
 pub fn good_copy<D: Checked>(path: &Path) -> Option<Kept> {
-    last_good::on_offer(path).ok()?.filter(|copy| D::parse(&copy.contents, path, None).check().is_ok())
+    let check = |copy: &Kept| D::parse(&copy.contents.text(), path, &D::default())?.check();
+    last_good::on_offer(path).ok()?.filter(|copy| check(copy).is_ok())
 }

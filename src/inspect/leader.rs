@@ -5,7 +5,7 @@ use std::path::Path;
 use super::problem::{Culprit, Fault};
 use super::report::{LeaderReport, RunningReport};
 use crate::guard::owner::{Verdict, judge_by_pid};
-use crate::json::JsString;
+use crate::json::{JsString, filled};
 use crate::lease::standing::has_lapsed;
 use crate::lease_entry::{Entry, Epoch};
 use crate::running::{ProcessRecord, Roster, Trace};
@@ -63,7 +63,7 @@ impl Leader {
             self.record.as_ref().or_else(|| running.iter().find(is_its_process).filter(|_| self.is_alive));
         LeaderReport {
             pid: self.entry.pid,
-            cwd: self.entry.named_cwd().map(JsString::to_string),
+            cwd: filled(&self.entry.cwd).map(JsString::to_string),
             alive: self.is_alive,
             heartbeat_age_ms: self.heartbeat_age_ms,
             addon_version: record.map(|record| record.addon_version.clone()),

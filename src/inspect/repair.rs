@@ -11,7 +11,7 @@ use super::stores::{OWNERS, profile_of};
 use super::threads::Threads;
 use super::{Inspection, text_of};
 use crate::error::{Error, Result};
-use crate::file::{self, Access, CachedFile, Contents, calls, damaged, parent, resolve_link};
+use crate::file::{self, Access, CachedFile, calls, damaged, parent, resolve_link};
 use crate::guard::{GuardHost, GuardOptions, with_guard};
 use crate::json::{self, JsString, MAX_BYTES, Value};
 use crate::lease::owners::Owners;
@@ -80,9 +80,7 @@ impl Inspection {
                 guarded(&kind.guards(path)?, &|| match kind {
                     Kind::Owners => replace::<Owners>(path, Some("{}\n".into())),
                     Kind::Threads => replace::<ThreadFile>(path, None),
-                    Kind::State => {
-                        replace::<Result<Envelope>>(path, Some(json::to_file(&Envelope::default())?))
-                    }
+                    Kind::State => replace::<Envelope>(path, Some(json::to_file(&Envelope::default())?)),
                 })
             }
             Fault::CutOffProvision { id, .. } => {
@@ -95,7 +93,7 @@ impl Inspection {
     fn leader_of(&self, thread_file: &Path) -> Option<Leader> {
         let owners = parent(thread_file).join(OWNERS);
         let profile = profile_of(thread_file.file_name()?.to_str()?)?;
-        let entry = Look::<Owners>::at(&owners).document()?.lease(&profile.into()).ok()?.entry.clone()?;
+        let entry = Look::<Owners>::at(&owners).document()?.lease(&profile.into()).entry.clone()?;
         Some(Leader::new(entry, &owners, self.stale_heartbeat_ms))
     }
 
@@ -112,7 +110,7 @@ impl Inspection {
         if let Some(Value::Array(provisions)) = members.get_mut("pendingProvisions") {
             provisions.retain(|item| !json::from_value(item).is_ok_and(|it: Provision| it.id == *id));
         }
-        write::<ThreadFile>(path, json::to_file(&members)?, old)?;
+        write::<ThreadFile>(path, json::to_file(&members)?)?;
         Ok(Some("Withdrew the request for a topic that was cut off.".to_owned()))
     }
 }
@@ -140,13 +138,13 @@ fn replace<D: Checked>(path: &Path, empty: Option<Vec<u8>>) -> Outcome {
     let kept = damaged::keep_copy(&base, &old.bytes)?;
     let done = if copy.is_some() { "Put the last good copy back" } else { "Set the damaged file aside" };
     match copy.map(String::into_bytes).or(empty) {
-        Some(bytes) => write::<D>(path, bytes, &old)?,
+        Some(bytes) => write::<D>(path, bytes)?,
         None => calls::unlink(&resolve_link(path)?)?,
     }
     Ok(Some(format!("{done}. The damaged bytes are kept in {}", kept.display())))
 }
 
-fn write<D: Checked>(path: &Path, bytes: Vec<u8>, old: &Contents) -> Result<()> {
-    let document = D::parse(&Contents { bytes: bytes.clone(), stamp: old.stamp }, path, None);
+fn write<D: Checked>(path: &Path, bytes: Vec<u8>) -> Result<()> {
+    let document = D::parse(&String::from_utf8_lossy(&bytes), path, &D::default())?;
     CachedFile::new(path.to_owned()).stage(bytes, document)?.publish()?.settle().map(drop)
 }

@@ -10,7 +10,6 @@ use super::problem::{Fault, Problem};
 use super::report::{CopyReport, ProfileReport, StoreLayout, StoreReport, ThreadReport};
 use super::threads::Threads;
 use super::{Inspection, real_path, text_of};
-use crate::error::Result;
 use crate::file::last_good::{self, Kept};
 use crate::file::{self, Access, debris, resolve_link};
 use crate::json::{MAX_BYTES, Value};
@@ -92,8 +91,7 @@ impl Inspection {
         let mut profiles = Profiles::new();
         let path = folder.join(OWNERS);
         let owners = self.examine::<Owners>(&path);
-        for (name, stored) in owners.document().into_iter().flat_map(Owners::entries).flat_map(|it| it.iter())
-        {
+        for (name, stored) in owners.document().into_iter().flat_map(|owners| owners.0.iter()) {
             profiles.entry(name.to_string()).or_default().leader =
                 self.judge_leader(&path, &stored.text.parse().unwrap_or_default());
         }
@@ -107,9 +105,9 @@ impl Inspection {
     }
 
     fn read_state(&mut self, path: &Path) -> Profiles {
-        let state = self.examine::<Result<Envelope>>(path);
+        let state = self.examine::<Envelope>(path);
         let mut profiles = Profiles::new();
-        for (name, sections) in state.document().into_iter().flatten().flat_map(Envelope::profiles) {
+        for (name, sections) in state.document().into_iter().flat_map(Envelope::profiles) {
             let section = |name| sections.get(name).and_then(|text| text.parse().ok()).unwrap_or_default();
             let leader = self.judge_leader(path, &section(Section::Transport));
             let threads =

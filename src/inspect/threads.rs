@@ -53,11 +53,11 @@ impl Threads {
     pub fn of_file(path: &Path, file: &Snapshot<ThreadFile>) -> Self {
         let root = file.contents.as_ref().and_then(|contents| json::parse(&contents.text()).ok());
         let mut threads = Self { is_in_thread_file: true, ..Self::of_section(&root.unwrap_or_default()) };
-        if let Ok(content) = file.document.content() {
+        if let Ok(content) = file.document() {
             (threads.table, threads.is_lossy) = (content.threads.clone(), content.is_lossy);
         }
         _ = Snapshot::<Notes>::look_at(&recovery::path_for(path))
-            .and_then(|it| it.document.apply_to(&mut threads.table));
+            .and_then(|it| it.document()?.apply_to(&mut threads.table));
         threads
     }
 

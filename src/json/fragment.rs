@@ -4,12 +4,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde::{Serialize, Serializer, ser};
-use serde_json::value::RawValue;
 
-use super::tokens::check_limits;
+use super::tokens::Tokens;
 use super::write::to_pretty;
-use super::{Members, Value, outline, parse};
-use crate::error::{Error, Result};
+use super::{Outline, Value, parse};
+use crate::error::Result;
 
 /// Valid JSON at a known depth of its file. Rewriting the file splices it back in, so a change to one
 /// section does not pay for parsing and printing the others.
@@ -17,47 +16,36 @@ use crate::error::{Error, Result};
 pub struct Fragment {
     /// Differs between any two fragments.
     pub id: u64,
-    source: Box<RawValue>,
+    source: String,
     depth: usize,
     /// How `JSON.stringify` would spell it; `None` when `source` is spelled so already.
-    respelled: OnceLock<Result<Option<Box<RawValue>>>>,
+    respelled: OnceLock<Result<Option<String>>>,
     digest: OnceLock<u128>,
 }
 
-fn to_raw(text: String) -> Result<Box<RawValue>> {
-    RawValue::from_string(text).map_err(|error| Error::Argument(error.to_string()))
-}
-
 impl Fragment {
-    fn new(source: Box<RawValue>, depth: usize, is_canonical: bool) -> Result<Arc<Self>> {
+    fn new(source: String, depth: usize, respelled: OnceLock<Result<Option<String>>>) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        check_limits(source.get().as_bytes(), depth)?;
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let respelled = if is_canonical { Ok(None).into() } else { OnceLock::new() };
-        Ok(Arc::new(Self { id, source, depth, respelled, digest: OnceLock::new() }))
+        Arc::new(Self { id, source, depth, respelled, digest: OnceLock::new() })
     }
 
-    pub fn from_file(source: &RawValue, depth: usize) -> Result<Arc<Self>> {
-        Self::new(source.to_owned(), depth, false)
+    pub fn from_file(part: &Outline, depth: usize) -> Arc<Self> {
+        Self::new(part.text.to_owned(), depth, OnceLock::new())
     }
 
     pub fn from_value(value: &impl Serialize, depth: usize) -> Result<Arc<Self>> {
-        Self::new(to_raw(to_pretty(value, depth)?)?, depth, true)
+        Ok(Self::new(to_pretty(value, depth)?, depth, Ok(None).into()))
     }
 
     /// Takes the output of `JSON.stringify(value, null, 2)`, and indents it to stand at `depth`.
     pub fn from_stringified(text: &str, depth: usize) -> Result<Arc<Self>> {
-        Self::new(to_raw(text.replace('\n', &format!("\n{}", "  ".repeat(depth))))?, depth, true)
-    }
-
-    /// The members of a file's root, if that is an object.
-    pub fn members_of(file: &str) -> Result<Option<Members<Arc<Self>>>> {
-        let members = outline::<Members<&RawValue>>(file)?;
-        members.map(|members| members.try_map(|_, source| Self::from_file(source, 1))).transpose()
+        Tokens::new(text.as_bytes(), depth)?.check_limits()?;
+        Ok(Self::new(text.replace('\n', &format!("\n{}", "  ".repeat(depth))), depth, Ok(None).into()))
     }
 
     pub fn source(&self) -> &str {
-        self.source.get()
+        &self.source
     }
 
     pub fn parse(&self) -> Result<Value> {
@@ -65,10 +53,10 @@ impl Fragment {
     }
 
     /// The text that `JSON.stringify` gives for this value in this place. Indenting can take it past a limit.
-    pub fn canonical(&self) -> Result<&RawValue> {
+    fn canonical(&self) -> Result<&str> {
         let respelled = self.respelled.get_or_init(|| {
             let text = to_pretty(&self.parse()?, self.depth)?;
-            (text != self.source()).then(|| to_raw(text)).transpose()
+            Ok((text != self.source).then_some(text))
         });
         Ok(respelled.as_ref().map_err(Clone::clone)?.as_ref().unwrap_or(&self.source))
     }
@@ -81,7 +69,7 @@ impl Fragment {
 
 impl Serialize for Fragment {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.canonical().map_err(ser::Error::custom)?.serialize(serializer)
+        serializer.serialize_bytes(self.canonical().map_err(ser::Error::custom)?.as_bytes())
     }
 }
 

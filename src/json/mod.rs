@@ -5,8 +5,8 @@
 //! `JSON.stringify` does.
 
 mod fragment;
-mod members;
 mod number;
+mod outline;
 mod read;
 mod string;
 #[cfg(all(test, unix))]
@@ -15,11 +15,11 @@ mod tokens;
 mod write;
 
 pub use fragment::Fragment;
-pub use members::Members;
 pub use number::{is_integer, is_safe_integer, number_from_text, number_to_text};
-pub use read::{Lenient, from_text, from_value, outline, parse};
+pub use outline::{Members, Outline};
+pub use read::{Lenient, from_text, from_value, parse};
 pub use serde_json::Value;
-pub use string::{JsString, is_whitespace};
+pub use string::{JsString, filled, is_whitespace};
 pub use write::{to_compact, to_file, to_line, to_value};
 
 /// The members of a stored object that its struct has no field for. They are written back as they were.

@@ -1,11 +1,13 @@
-//! `JSON.parse`, into a struct, a [`Value`] or an outline.
+//! `JSON.parse`, into a struct or a [`Value`].
+
+use std::borrow::Borrow;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::members::rank;
+use super::outline::rank;
 use super::string::SURROGATES;
-use super::tokens::{check_limits, may_be_too_large, tokens};
+use super::tokens::{Tokens, may_be_too_large};
 use super::{JsString, Value, number_to_text};
 use crate::error::{Error, Result};
 
@@ -14,14 +16,14 @@ pub fn from_text<T: DeserializeOwned>(text: &str) -> Result<T> {
     let is_plain = text.starts_with('{') && !may_be_too_large(text.as_bytes()) && !may_have_surrogates(text);
     match is_plain.then(|| serde_json::from_str(text)) {
         Some(Ok(value)) => Ok(value),
-        _ => from_value(&parse(text)?),
+        _ => from_value(parse(text)?),
     }
 }
 
 /// Reads an object into a struct. An error names the member, but not its value, which may be a secret.
-pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T> {
+pub fn from_value<'a, T: Deserialize<'a>>(value: impl Deserializer<'a> + Borrow<Value>) -> Result<T> {
     // serde would also fill a struct from an array.
-    if !value.is_object() {
+    if !value.borrow().is_object() {
         return Err(Error::shape("", "expected an object"));
     }
     serde_path_to_error::deserialize(value).map_err(|error| {
@@ -33,27 +35,17 @@ pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T> {
 
 pub fn parse(text: &str) -> Result<Value> {
     require_valid(text)?;
-    check_limits(text.as_bytes(), 0)?;
-    let respelled = respell(text);
+    let respelled = respell(text)?;
     let mut reader = serde_json::Deserializer::from_str(&respelled);
-    // serde_json's own limit is one level less than ours.
+    // serde_json's own limit is one level less than ours, which `respell` has checked.
     reader.disable_recursion_limit();
     let mut value = Value::deserialize(&mut reader).map_err(|error| Error::shape("", error))?;
     order_keys(&mut value);
     Ok(value)
 }
 
-/// Reads the outer levels of a text as [`super::Members`], and leaves what is below them as `&RawValue`s.
-/// `None` if the text is valid but has another shape.
-pub fn outline<'a, T: Deserialize<'a>>(text: &'a str) -> Result<Option<T>> {
-    if may_be_too_large(text.as_bytes()) {
-        require_valid(text).and_then(|()| check_limits(text.as_bytes(), 0))?;
-    }
-    serde_json::from_str(text).map(Some).or_else(|_| require_valid(text).map(|()| None))
-}
-
 /// Skipping a value is the one mode of serde_json that accepts all that JavaScript does. It does not recurse.
-fn require_valid(text: &str) -> Result<()> {
+pub(super) fn require_valid(text: &str) -> Result<()> {
     serde_json::from_str::<IgnoredAny>(text).map(drop).map_err(|_| Error::Syntax(text.into()))
 }
 
@@ -63,10 +55,9 @@ fn may_have_surrogates(text: &str) -> bool {
 }
 
 /// Gives surrogates their stand-ins, and each number the spelling that `JSON.stringify` would.
-fn respell(text: &str) -> String {
-    let mut respelled = String::with_capacity(text.len());
-    let mut copied = 0;
-    for at in tokens(text.as_bytes()) {
+fn respell(text: &str) -> Result<String> {
+    let (mut tokens, mut respelled, mut copied) = (Tokens::new(text.as_bytes(), 0)?, String::new(), 0);
+    while let Some(at) = tokens.next()? {
         let token = &text[at.clone()];
         let replacement = match token.parse::<f64>() {
             // A deep comparison tells -0 from 0, so its sign is kept.
@@ -79,7 +70,7 @@ fn respell(text: &str) -> String {
         respelled.extend([&text[copied..at.start], &replacement]);
         copied = at.end;
     }
-    respelled + &text[copied..]
+    Ok(respelled + &text[copied..])
 }
 
 /// Decodes a string literal's surrogate escapes, and leaves its other escapes to serde_json.

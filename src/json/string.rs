@@ -48,11 +48,11 @@ impl JsString {
     pub fn may_have_stand_ins(text: &str) -> bool {
         memchr::memchr(0xF4, text.as_bytes()).is_some()
     }
+}
 
-    /// The string, unless JavaScript would call it falsy.
-    pub fn non_empty(&self) -> Option<&Self> {
-        (!self.is_empty()).then_some(self)
-    }
+/// The text, unless it is absent or empty, which JavaScript calls falsy.
+pub fn filled(text: &Option<JsString>) -> Option<&JsString> {
+    text.as_ref().filter(|text| !text.is_empty())
 }
 
 /// JavaScript's `\s`, which unlike Rust's whitespace has U+FEFF and lacks U+0085.

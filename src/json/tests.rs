@@ -7,6 +7,10 @@ use super::*;
 use crate::error::Error;
 use crate::faults::seeded;
 
+fn members_of(text: &str) -> crate::error::Result<Members<std::sync::Arc<Fragment>>> {
+    Outline::parse(text, 1)?.members.unwrap().try_map(|_, part| Ok(Fragment::from_file(part, 1)))
+}
+
 fn rewritten(text: &str) -> String {
     to_compact(&parse(text).unwrap()).unwrap()
 }
@@ -18,6 +22,7 @@ fn text_is_rewritten_as_javascript_would() {
         (r#"{"a":1,"b":2,"\u0061":3}"#, r#"{"a":3,"b":2}"#),
         (r#"{"n":[-0,1E21,1e20,0.0000001,1e999]}"#, r#"{"n":[0,1e+21,100000000000000000000,1e-7,null]}"#),
         (r#"{"s":"\uD83D\uDE00\uD83D\/\u0000\u000a"}"#, r#"{"s":"😀\ud83d/\u0000\n"}"#),
+        (r#"[{"$serde_json::private::RawValue":"x"}]"#, r#"[{"$serde_json::private::RawValue":"x"}]"#),
         // The characters that stand in for surrogates are still themselves, spelled either way.
         (
             "[\"\u{10F800}\u{10FC00}\",\"\\udbfe\\udc00\\\\ud800\"]",
@@ -33,11 +38,11 @@ fn nesting_is_counted_from_the_root_of_the_file() {
     let nested = |depth: usize| format!(r#"{{"a":{}{}}}"#, "[".repeat(depth - 1), "]".repeat(depth - 1));
     let deepest = nested(MAX_DEPTH);
     assert_eq!(rewritten(&deepest), deepest);
-    assert!(to_file(&Fragment::members_of(&deepest).unwrap()).is_ok());
+    assert!(to_file(&members_of(&deepest).unwrap()).is_ok());
     assert!(matches!(to_compact(&[parse(&deepest).unwrap()]), Err(Error::TooDeep { .. })));
     for text in [MAX_DEPTH + 1, 100_000].map(nested) {
         assert!(matches!(from_text::<Unknown>(&text), Err(Error::TooDeep { .. })));
-        assert!(matches!(Fragment::members_of(&text), Err(Error::TooDeep { .. })));
+        assert!(matches!(members_of(&text), Err(Error::TooDeep { .. })));
     }
 }
 
@@ -76,7 +81,7 @@ proptest! {
         let read = from_text::<Value>(&to_pretty(&root, 0).unwrap()).unwrap();
         prop_assert_eq!(&read, &root);
         let compact = to_compact(&read).unwrap();
-        let outline = Fragment::members_of(&compact).unwrap();
+        let outline = members_of(&compact).unwrap();
         prop_assert_eq!(to_file(&outline).unwrap(), to_file(&parse(&compact).unwrap()).unwrap());
     }
 

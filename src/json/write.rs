@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-use super::tokens::{TOO_DEEP, TOO_LARGE, check_limits, may_be_too_large};
+use super::tokens::{TOO_DEEP, TOO_LARGE, Tokens, may_be_too_large};
 use super::{JsString, MAX_BYTES, MAX_DEPTH, Value, is_safe_integer};
 use crate::error::{Error, Result};
 
@@ -34,7 +34,7 @@ pub fn to_file(value: &impl Serialize) -> Result<Vec<u8>> {
     let mut bytes = write(value, Style { is_pretty: true, ..Style::default() })?;
     bytes.push(b'\n');
     if may_be_too_large(&bytes) {
-        check_limits(&bytes, 0)?;
+        Tokens::new(&bytes, 0)?.check_limits()?;
     }
     Ok(bytes)
 }
@@ -126,6 +126,11 @@ impl Formatter for Style {
             return self.write_i64(out, number as i64);
         }
         out.write_all(ryu_js::Buffer::new().format_finite(number).as_bytes())
+    }
+
+    /// Only a [`super::Fragment`] is serialized as bytes, and those are JSON already.
+    fn write_byte_array<W: Write + ?Sized>(&mut self, out: &mut W, json: &[u8]) -> io::Result<()> {
+        out.write_all(json)
     }
 
     fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {

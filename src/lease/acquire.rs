@@ -5,14 +5,13 @@ use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
 use lru::LruCache;
-use serde::Serialize;
 
 use super::owners::OwnersFile;
 use super::storage::Update;
-use super::{Held, Lease, LeaseHost, Question, Standing, Storage, non_empty};
+use super::{Held, Lease, LeaseHost, Question, Standing, Storage};
 use crate::error::Result;
 use crate::file::lock;
-use crate::json::{self, JsString, Lenient, Value};
+use crate::json::{self, JsString, Lenient, Value, filled};
 use crate::lease_entry::{Entry, StoredLease};
 use crate::state::Publication;
 
@@ -52,19 +51,6 @@ fn instance_of(entry: &Entry) -> Instance {
 
 pub(super) fn remember_as_made_here(entry: &Entry) {
     lock(&MADE_HERE).put(instance_of(entry), ());
-}
-
-/// Writes a new entry with its keys in pi-telegram's order. `all` repeats the first three keys, and a
-/// repeated key keeps its first place when the text is parsed, as in a JavaScript spread.
-#[serde_with::skip_serializing_none]
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct NewEntry<'a> {
-    pid: f64,
-    cwd: Option<&'a JsString>,
-    journal_path: Option<&'a JsString>,
-    #[serde(flatten)]
-    all: &'a Entry,
 }
 
 impl Lease {
@@ -131,12 +117,11 @@ impl Lease {
             }
         }
         let entry = self.new_entry(host, options, stored.journal_path)?;
-        let written = json::to_value(&NewEntry {
-            pid: entry.pid,
-            cwd: entry.cwd.as_ref(),
-            journal_path: entry.journal_path.as_ref(),
-            all: &entry,
-        })?;
+        let mut written = json::to_value(&entry)?;
+        // pi-telegram names the journal right after the folder in a new entry, and last in a renewed one.
+        if let (Some(members), Some(path)) = (written.as_object_mut(), entry.journal_path.as_deref()) {
+            members.shift_insert(1 + usize::from(entry.cwd.is_some()), "journalPath".into(), path.into());
+        }
         self.hold(profile, entry);
         self.is_revoked.set(false);
         Ok((
@@ -148,7 +133,7 @@ impl Lease {
     /// Whether this runtime may replace another's entry that bears our own PID.
     fn supersedes(&self, host: &dyn LeaseHost, current: &Entry, cwd: Question) -> Result<bool> {
         let is_reload = (current.cwd.is_none() || *current.cwd == cwd()?)
-            && non_empty(&self.options.instance_id).is_some()
+            && filled(&self.options.instance_id).is_some()
             && current.runtime_generation.is_none_or(|older| self.options.serial > older);
         Ok(is_reload || self.is_from_an_earlier_process(host, current)?)
     }
@@ -175,8 +160,8 @@ impl Lease {
         let entry = Entry {
             pid: self.options.pid,
             cwd: Lenient((options.cwd)()?),
-            bus_secret: Lenient(non_empty(&self.options.bus_secret)),
-            journal_path: non_empty(&journal_path),
+            bus_secret: Lenient(filled(&self.options.bus_secret).cloned()),
+            journal_path: filled(&journal_path).cloned(),
             ..Entry::default()
         };
         self.signed(host, entry)
@@ -189,16 +174,17 @@ impl Lease {
         let Some((path, judge)) = path.zip(self.legacy_judge.as_ref()) else { return Ok(None) };
         let is_strict = matches!(self.storage, Storage::State(_));
         let find = || {
-            let owners = &OwnersFile::new(path).read()?.document;
-            for stored in owners.entries()?.values().filter(|_| is_strict) {
+            let snapshot = OwnersFile::new(path).read()?;
+            let owners = snapshot.document()?;
+            for stored in owners.0.values().filter(|_| is_strict) {
                 StoredLease::parse_strictly(&stored.text.parse()?)?;
             }
-            let Some(leader) = owners.lease(profile)?.entry.clone() else { return Ok(None) };
+            let Some(leader) = owners.lease(profile).entry.clone() else { return Ok(None) };
             let standing = judge.standing(host, &leader, None, host.now_ms()?)?;
             Ok((standing == Standing::ActiveElsewhere).then(|| Entry {
                 pid: leader.pid,
-                cwd: Lenient(non_empty(&leader.cwd)),
-                instance_id: Lenient(non_empty(&leader.instance_id)),
+                cwd: Lenient(filled(&leader.cwd).cloned()),
+                instance_id: Lenient(filled(&leader.instance_id).cloned()),
                 heartbeat_ms: leader.heartbeat_ms,
                 ..Entry::default()
             }))

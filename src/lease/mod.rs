@@ -20,7 +20,7 @@ pub use standing::Standing;
 pub use storage::Storage;
 
 use crate::error::Result;
-use crate::json::JsString;
+use crate::json::{JsString, filled};
 use crate::lease_entry::{Entry, Epoch, StoredLease};
 use crate::running::Roster;
 
@@ -146,7 +146,7 @@ impl Lease {
                 && !self.judge.evidence(entry).is_alive_elsewhere()
         };
         let Some(entry) = entry.filter(could_be_ours) else { return Ok(false) };
-        if let (Some(_), Some(cwd)) = (entry.named_cwd(), cwd)
+        if let (Some(_), Some(cwd)) = (filled(&entry.cwd), cwd)
             && *entry.cwd != cwd()?
         {
             return Ok(false);
@@ -167,8 +167,8 @@ impl Lease {
 
     /// `entry` with all that this runtime says about itself filled in.
     fn signed(&self, host: &dyn LeaseHost, mut entry: Entry) -> Result<Entry> {
-        entry.bus_socket_path.0 = non_empty(&self.options.bus_socket_path);
-        if let Some(instance_id) = non_empty(&self.options.instance_id) {
+        entry.bus_socket_path.0 = filled(&self.options.bus_socket_path).cloned();
+        if let Some(instance_id) = filled(&self.options.instance_id).cloned() {
             entry.instance_id.0 = Some(instance_id);
             entry.heartbeat_ms.0 = self.options.writes_heartbeats.then(|| host.now_ms()).transpose()?;
             if entry.leader_epoch.is_none() {
@@ -179,8 +179,4 @@ impl Lease {
         }
         Ok(entry)
     }
-}
-
-fn non_empty(text: &Option<JsString>) -> Option<JsString> {
-    text.as_ref()?.non_empty().cloned()
 }

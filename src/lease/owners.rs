@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::file::{Access, CachedFile, Contents, Document, Registry, Snapshot, UsersData};
-use crate::json::{self, Fragment, JsString, Members, Value};
+use crate::file::{Access, CachedFile, Document, Registry, Snapshot, UsersData};
+use crate::json::{self, Fragment, JsString, Members, Outline, Value};
 use crate::lease_entry::StoredLease;
 
-/// The entries by profile, or why the file cannot be used.
-pub struct Owners(Result<Members<Stored>>);
+/// The entries by profile.
+#[derive(Clone, Default, Serialize)]
+pub struct Owners(pub Members<Stored>);
 
 /// An entry keeps its text, because a write must leave the other profiles' entries exactly as they are.
 #[derive(Clone, Serialize)]
@@ -19,54 +20,43 @@ pub struct Owners(Result<Members<Stored>>);
 pub struct Stored {
     pub text: Arc<Fragment>,
     #[serde(skip)]
-    lease: Arc<StoredLease>,
+    lease: Option<Arc<StoredLease>>,
 }
 
 impl Stored {
     fn new(text: Arc<Fragment>) -> Result<Self> {
-        Ok(Self { lease: StoredLease::parse(&text.parse()?).into(), text })
+        let lease = Some(StoredLease::parse(&text.parse()?))
+            .filter(|it| it.entry.is_some() || it.journal_path.is_some());
+        Ok(Self { lease: lease.map(Arc::new), text })
     }
 }
 
 impl Owners {
-    /// Shares each unchanged entry with `previous`, since a heartbeat changes only one.
-    fn from_text(text: &str, path: &Path, previous: Option<&Self>) -> Self {
-        let read = |profile: &JsString, text: Arc<Fragment>| {
-            let known = previous.and_then(|previous| previous.0.as_ref().ok()?.get(profile));
-            known
-                .filter(|it| it.text.source() == text.source())
-                .cloned()
-                .map_or_else(|| Stored::new(text), Ok)
-        };
-        let entries = Fragment::members_of(text).map_err(|error| error.at(path));
-        Self(entries.and_then(|it| it.ok_or_else(|| Error::InvalidOwners(path.to_owned()))?.try_map(read)))
-    }
-
-    pub fn entries(&self) -> Result<&Members<Stored>> {
-        self.0.as_ref().map_err(Clone::clone)
-    }
-
-    pub fn lease(&self, profile: &JsString) -> Result<Arc<StoredLease>> {
-        Ok(self.entries()?.get(profile).map(|stored| stored.lease.clone()).unwrap_or_default())
+    pub fn lease(&self, profile: &JsString) -> Arc<StoredLease> {
+        self.0.get(profile).and_then(|stored| stored.lease.clone()).unwrap_or_default()
     }
 }
 
 impl Document for Owners {
     const ACCESS: Access = Access::Shared;
 
-    fn absent() -> Self {
-        Self(Ok(Members::default()))
-    }
-
-    fn parse(contents: &Contents, path: &Path, previous: Option<&Self>) -> Self {
-        Self::from_text(&contents.text(), path, previous)
+    fn parse(text: &str, path: &Path, previous: &Self) -> Result<Self> {
+        let entries =
+            Outline::parse(text, 1)?.members.ok_or_else(|| Error::InvalidOwners(path.to_owned()))?;
+        let read = |profile: &JsString, entry: &Outline| match previous.0.get(profile) {
+            Some(known) if known.text.source() == entry.text => Ok(known.clone()),
+            _ => Stored::new(Fragment::from_file(entry, 1)),
+        };
+        entries.try_map(read).map(Self)
     }
 
     /// A journal's path is the only way back to messages that are still unanswered.
     fn users_data(&self) -> Option<UsersData> {
-        let entries = self.entries().ok()?.iter();
+        let entries = self.0.iter();
         Some(UsersData::of(
-            entries.filter_map(|(profile, stored)| Some((profile, stored.lease.journal_path.as_ref()?))),
+            entries.filter_map(|(profile, stored)| {
+                Some((profile, stored.lease.as_ref()?.journal_path.as_ref()?))
+            }),
         ))
     }
 }
@@ -93,19 +83,19 @@ impl OwnersFile {
 
     /// Refuses text that could not be read back.
     pub fn write(&self, text: String) -> Result<()> {
-        let previous = self.0.last_seen();
-        let entries = Owners::from_text(&text, self.path(), previous.as_ref().map(|it| &it.document)).0?;
-        self.publish(text.into(), entries)
+        let (current, empty) = (self.read().ok(), Owners::default());
+        let previous = current.as_ref().and_then(|it| it.document().ok()).unwrap_or(&empty);
+        let next = Owners::parse(&text, self.path(), previous).map_err(|error| error.at(self.path()))?;
+        self.publish(text.into(), next)
     }
 
     /// Writes `owners` with one profile's entry replaced or removed.
-    pub fn replace(&self, owners: &Owners, profile: &JsString, entry: Option<&Value>) -> Result<()> {
-        let mut entries = owners.entries()?.clone();
-        entries.set(profile, entry.map(|entry| Stored::new(Fragment::from_value(entry, 1)?)).transpose()?);
-        self.publish(json::to_file(&entries).map_err(|error| error.at(self.path()))?, entries)
+    pub fn replace(&self, mut owners: Owners, profile: &JsString, entry: Option<&Value>) -> Result<()> {
+        owners.0.set(profile, entry.map(|entry| Stored::new(Fragment::from_value(entry, 1)?)).transpose()?);
+        self.publish(json::to_file(&owners).map_err(|error| error.at(self.path()))?, owners)
     }
 
-    fn publish(&self, bytes: Vec<u8>, entries: Members<Stored>) -> Result<()> {
-        self.0.stage(bytes, Owners(Ok(entries)))?.publish()?.settle().map(drop)
+    fn publish(&self, bytes: Vec<u8>, owners: Owners) -> Result<()> {
+        self.0.stage(bytes, owners)?.publish()?.settle().map(drop)
     }
 }

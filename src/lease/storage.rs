@@ -39,8 +39,8 @@ impl Storage {
 
     pub(super) fn read(&self, profile: &JsString) -> Result<Arc<StoredLease>> {
         match self {
-            Self::Owners(file) => file.read()?.document.lease(profile),
-            Self::State(file) => file.read()?.envelope()?.profile(profile).lease(),
+            Self::Owners(file) => Ok(file.read()?.document()?.lease(profile)),
+            Self::State(file) => file.read()?.document()?.profile(profile).lease(),
         }
     }
 
@@ -53,8 +53,8 @@ impl Storage {
     ) -> Result<T> {
         match self {
             Self::Owners(file) => {
-                let owners = &file.read()?.document;
-                let (update, result) = decide(Arc::unwrap_or_clone(owners.lease(profile)?))?;
+                let owners = file.read()?.document()?.clone();
+                let (update, result) = decide(Arc::unwrap_or_clone(owners.lease(profile)))?;
                 match update {
                     Update::Keep => file.settle_unchanged(),
                     Update::Remove => file.replace(owners, profile, None),

@@ -1,9 +1,9 @@
 //! What a leader does with its lease: check it, renew it and give it up.
 
 use super::storage::Update;
-use super::{Lease, LeaseHost, Question, Standing, non_empty};
+use super::{Lease, LeaseHost, Question, Standing};
 use crate::error::Result;
-use crate::json::{self, JsString, Lenient};
+use crate::json::{self, JsString, Lenient, filled};
 use crate::lease_entry::{Entry, Epoch, Released};
 use crate::state::Publication;
 
@@ -29,16 +29,16 @@ impl Lease {
         let Some(current) = stored.entry.as_ref().filter(|_| is_held) else { return Ok(false) };
         // `renewed` would call the caller's `mintLeaderEpoch` for an entry with no epoch, and a mere check
         // must not.
-        let lacks_epoch = current.leader_epoch.is_none() && non_empty(&self.options.instance_id).is_some();
+        let lacks_epoch = current.leader_epoch.is_none() && filled(&self.options.instance_id).is_some();
         Ok(!lacks_epoch && self.renewed(host, current)?.is_none())
     }
 
     /// What a refresh writes in place of `current`, if anything.
     fn renewed(&self, host: &dyn LeaseHost, current: &Entry) -> Result<Option<Entry>> {
-        if non_empty(&self.options.instance_id).is_none() {
+        if filled(&self.options.instance_id).is_none() {
             return Ok(None);
         }
-        let cwd = Lenient(non_empty(&current.cwd));
+        let cwd = Lenient(filled(&current.cwd).cloned());
         let bus_secret = Lenient(self.options.bus_secret.as_ref().or(current.bus_secret.as_ref()).cloned());
         let next = self.signed(host, Entry { cwd, bus_secret, ..current.clone() })?;
         Ok((self.options.writes_heartbeats || next != *current).then_some(next))

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::value::RawValue;
 
 use super::profile::{Profile, Section, require_profile_name};
 use crate::error::{Error, Result, StateCode};
-use crate::file::{Access, Contents, Document, UsersData};
-use crate::json::{self, Fragment, JsString, Members};
+use crate::file::{Access, Document, UsersData};
+use crate::json::{Fragment, JsString, Members, Outline};
 
 /// How deep a section is nested: inside the root, `profiles` and one profile.
 pub const SECTION_DEPTH: usize = 3;
@@ -25,34 +24,6 @@ pub struct Envelope {
 }
 
 impl Envelope {
-    /// Sections that are the same as in `previous` are shared with it.
-    pub fn parse(text: &str, previous: &Envelope) -> Result<Self> {
-        let root = json::outline::<Members<&RawValue>>(text).map_err(|error| match error {
-            Error::Syntax(_) => Error::State {
-                code: StateCode::Invalid,
-                message: "Telegram runtime state is unreadable.".to_owned(),
-                cause: Some(Box::new(error)),
-            },
-            past_a_limit => past_a_limit,
-        })?;
-        let unsupported =
-            || Error::invalid_state("Telegram runtime state envelope is unsupported or malformed.");
-        let members: Vec<_> =
-            root.iter().flat_map(|root| root.iter()).map(|(key, it)| (&**key, it.get())).collect();
-        let (version, outlines, has_version_last) = match members[..] {
-            [("version", version), ("profiles", outlines)] => (version, outlines, false),
-            [("profiles", outlines), ("version", version)] => (version, outlines, true),
-            _ => return Err(unsupported()),
-        };
-        let outlines =
-            json::outline::<Members<&RawValue>>(outlines)?.filter(|_| version.parse() == Ok(VERSION));
-        let profiles = outlines.ok_or_else(unsupported)?.try_map(|name, outline| {
-            require_profile_name(Some(name))?;
-            Profile::parse(outline, previous.profile(name))
-        })?;
-        Ok(Self { profiles, has_version_last })
-    }
-
     pub fn profiles(&self) -> impl Iterator<Item = (&JsString, &Profile)> {
         self.profiles.iter()
     }
@@ -90,17 +61,33 @@ impl Serialize for Envelope {
     }
 }
 
-impl Document for Result<Envelope> {
+impl Document for Envelope {
     const ACCESS: Access = Access::Private;
 
-    fn absent() -> Self {
-        Ok(Envelope::default())
-    }
-
-    fn parse(contents: &Contents, path: &Path, previous: Option<&Self>) -> Self {
-        let empty = Envelope::default();
-        let previous = previous.and_then(|previous| previous.as_ref().ok()).unwrap_or(&empty);
-        Envelope::parse(&contents.text(), previous).map_err(|error| error.at(path))
+    fn parse(text: &str, _: &Path, previous: &Self) -> Result<Self> {
+        let root = Outline::parse(text, SECTION_DEPTH).map_err(|error| match error {
+            Error::Syntax(_) => Error::State {
+                code: StateCode::Invalid,
+                message: "Telegram runtime state is unreadable.".to_owned(),
+                cause: Some(Box::new(error)),
+            },
+            past_a_limit => past_a_limit,
+        })?;
+        let unsupported =
+            || Error::invalid_state("Telegram runtime state envelope is unsupported or malformed.");
+        let members: Vec<_> =
+            root.members.iter().flat_map(|it| it.iter()).map(|(key, it)| (&**key, it)).collect();
+        let (version, profiles, has_version_last) = match members[..] {
+            [("version", version), ("profiles", profiles)] => (version, profiles, false),
+            [("profiles", profiles), ("version", version)] => (version, profiles, true),
+            _ => return Err(unsupported()),
+        };
+        let profiles = profiles.members.as_ref().filter(|_| version.text.parse() == Ok(VERSION));
+        let profiles = profiles.ok_or_else(unsupported)?.try_map(|name, outline| {
+            require_profile_name(Some(name))?;
+            Profile::parse(outline, previous.profile(name))
+        })?;
+        Ok(Self { profiles, has_version_last })
     }
 
     fn staging_base(path: &Path) -> Option<PathBuf> {
@@ -109,7 +96,7 @@ impl Document for Result<Envelope> {
 
     fn users_data(&self) -> Option<UsersData> {
         let mut parts = Vec::new();
-        for (name, profile) in self.as_ref().ok()?.profiles() {
+        for (name, profile) in self.profiles() {
             let workspace = profile.get(Section::Workspace).map(|text| text.digest());
             // A malformed lease makes the whole state count as damaged, so it must not reach the copy.
             let journal = profile.lease().ok()?.journal_path.clone();

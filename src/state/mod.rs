@@ -21,13 +21,11 @@ use crate::error::{Error, Result};
 use crate::file::{CachedFile, Registry, Snapshot, Staged, parent};
 use crate::json;
 
-pub type StateSnapshot = Snapshot<Result<Envelope>>;
-
-pub struct StateFile(CachedFile<Result<Envelope>>);
+pub struct StateFile(CachedFile<Envelope>);
 
 impl StateFile {
     pub fn new(path: &Path) -> Self {
-        static FILES: Registry<Result<Envelope>> = Registry::new();
+        static FILES: Registry<Envelope> = Registry::new();
         Self(FILES.get(path))
     }
 
@@ -36,7 +34,7 @@ impl StateFile {
     }
 
     /// The current version, whose envelope may be malformed.
-    pub fn read(&self) -> Result<Arc<StateSnapshot>> {
+    pub fn read(&self) -> Result<Arc<Snapshot<Envelope>>> {
         const NOT_PRIVATE: &str = "Telegram runtime state must be a private regular file.";
         self.0.read().map_err(|error| match error {
             Error::NotPrivate(_) => Error::invalid_state(NOT_PRIVATE),
@@ -45,9 +43,9 @@ impl StateFile {
         })
     }
 
-    fn stage(&self, envelope: Envelope) -> Result<Staged<Result<Envelope>>> {
+    fn stage(&self, envelope: Envelope) -> Result<Staged<Envelope>> {
         let bytes = json::to_file(&envelope).map_err(|error| error.at(self.path()))?;
-        self.0.stage(bytes, Ok(envelope))
+        self.0.stage(bytes, envelope)
     }
 }
 
@@ -55,10 +53,4 @@ impl StateFile {
 /// `runtime/`, because the host allows nothing new beside the state itself.
 pub fn runtime_base(path: &Path) -> PathBuf {
     parent(path).join("runtime").join(path.file_name().unwrap_or_default())
-}
-
-impl StateSnapshot {
-    pub fn envelope(&self) -> Result<&Envelope> {
-        self.document.as_ref().map_err(Clone::clone)
-    }
 }

@@ -33,7 +33,7 @@ impl Publication<'_> {
     }
 
     /// Renames a new state into place, and settles it. `kind` names the write in an error.
-    pub(super) fn commit(&self, staged: Staged<Result<Envelope>>, kind: &str) -> Result<()> {
+    pub(super) fn commit(&self, staged: Staged<Envelope>, kind: &str) -> Result<()> {
         // A retry comes after a pause, in which the authority may have gone.
         let published =
             staged.publish_with(&|from, to| (self.fence)().and_then(|()| (self.rename)(from, to)))?;
@@ -53,7 +53,7 @@ impl StateFile {
         reduce: impl FnOnce(&Profile) -> Result<(Option<Arc<Fragment>>, T)>,
     ) -> Result<T> {
         let snapshot = self.read()?;
-        let envelope = snapshot.envelope()?;
+        let envelope = snapshot.document()?;
         let profile = envelope.profile(name);
         let (next, result) = reduce(profile).map_err(|error| error.at(self.path()))?;
         (publication.fence)()?;

@@ -6,11 +6,10 @@ use indexmap::IndexMap;
 use napi_derive::napi;
 use serde::de::value::{self, StrDeserializer};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::SECTION_DEPTH;
 use crate::error::{Error, Result};
-use crate::json::{self, Fragment, JsString, Members};
+use crate::json::{Fragment, JsString, Outline};
 use crate::lease_entry::StoredLease;
 
 #[napi(string_enum = "lowercase")]
@@ -49,14 +48,14 @@ pub struct Profile {
 impl Profile {
     /// Shares each unchanged section with `previous`, so that its digest and canonical text are not computed
     /// again.
-    pub(super) fn parse(text: &RawValue, previous: &Profile) -> Result<Self> {
+    pub(super) fn parse(outline: &Outline, previous: &Profile) -> Result<Self> {
         let malformed = || Error::invalid_state("Telegram runtime state sections are malformed.");
-        let parse = |(name, text): (&JsString, &&RawValue)| {
+        let parse = |(name, part): (&JsString, &Outline)| {
             let section = Section::named(name).ok_or_else(malformed)?;
-            let known = previous.get(section).filter(|known| known.source() == text.get()).cloned();
-            Ok((section, known.map_or_else(|| Fragment::from_file(text, SECTION_DEPTH), Ok)?))
+            let known = previous.get(section).filter(|known| known.source() == part.text).cloned();
+            Ok((section, known.unwrap_or_else(|| Fragment::from_file(part, SECTION_DEPTH))))
         };
-        let sections: Members<_> = json::outline(text.get())?.ok_or_else(malformed)?;
+        let sections = outline.members.as_ref().ok_or_else(malformed)?;
         Ok(previous.followed_by(sections.iter().map(parse).collect::<Result<_>>()?))
     }
 

@@ -21,7 +21,7 @@ impl StateFile {
             // or a process without the addon would find the ruined file and reset it.
             let current = self.read()?;
             if current.is_restored {
-                replace_with(current.envelope()?.clone())?;
+                replace_with(current.document()?.clone())?;
             }
             return Ok(false);
         }
@@ -38,7 +38,7 @@ impl StateFile {
     pub fn is_damaged(&self, is_valid: Validator) -> Result<bool> {
         let all_valid = || {
             let mut all_valid = true;
-            for (name, profile) in self.read()?.envelope()?.profiles() {
+            for (name, profile) in self.read()?.document()?.profiles() {
                 profile.lease()?;
                 all_valid &= is_valid(name, profile)?;
             }

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::error::StateCode;
 use crate::faults::UNFENCED;
-use crate::file::damaged;
+use crate::file::{Document, damaged};
 use crate::json::{self, Fragment};
 use crate::lease_entry::StoredLease;
 
@@ -92,8 +92,12 @@ fn a_panic_removes_the_staged_file() {
 #[test]
 fn an_envelope_has_only_a_version_and_profiles_of_known_sections() {
     assert!(
-        Envelope::parse(r#"{"profiles":{"a":{},"b":{"runtime":[0]}},"version":2e0}"#, &Envelope::default())
-            .is_ok()
+        Envelope::parse(
+            r#"{"profiles":{"a":{},"b":{"runtime":[0]}},"version":2e0}"#,
+            Path::new(""),
+            &Envelope::default()
+        )
+        .is_ok()
     );
     for text in [
         "{",
@@ -102,7 +106,11 @@ fn an_envelope_has_only_a_version_and_profiles_of_known_sections() {
         r#"{"version":2,"profiles":{"":{}}}"#,
         r#"{"version":2,"profiles":{"a":{"more":0}}}"#,
     ] {
-        assert_eq!(code_of(Envelope::parse(text, &Envelope::default())), Some(StateCode::Invalid), "{text}");
+        assert_eq!(
+            code_of(Envelope::parse(text, Path::new(""), &Envelope::default())),
+            Some(StateCode::Invalid),
+            "{text}"
+        );
     }
 }
 
@@ -134,9 +142,12 @@ fn a_reset_keeps_the_bytes_that_it_replaces() {
 #[test]
 fn a_state_past_the_depth_limit_is_not_reset_because_it_may_be_whole() {
     let scratch = Scratch::holding("7");
-    let text = scratch.compact_text().replace('7', &format!("{}{}", "[".repeat(2000), "]".repeat(2000)));
-    fs::write(scratch.state.path(), &text).unwrap();
-    let reset = scratch.state.reset_if_damaged(&|_, _| Ok(true), UNFENCED.fence);
-    assert!(matches!(reset, Err(Error::TooDeep { .. })));
-    assert_eq!(scratch.compact_text(), text);
+    let deep = format!("{}{}", "[".repeat(2000), "]".repeat(2000));
+    let in_a_section = scratch.compact_text().replace('7', &deep);
+    for text in [in_a_section.replace("workspace", "unknown"), in_a_section, deep] {
+        fs::write(scratch.state.path(), &text).unwrap();
+        let reset = scratch.state.reset_if_damaged(&|_, _| Ok(true), UNFENCED.fence);
+        assert!(matches!(reset, Err(Error::TooDeep { .. })));
+        assert_eq!(scratch.compact_text(), text);
+    }
 }

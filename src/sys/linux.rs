@@ -77,12 +77,22 @@ const OVERLAY: u32 = 0x794C_7630;
 const ZFS: u32 = 0x2FC1_2FC1;
 const BCACHEFS: u32 = 0xCA45_1A4E;
 
-pub fn volume(file: &File, _device: u64) -> Volume {
+pub fn volume(file: &File, device: u64) -> Volume {
     let Ok(statistics) = fstatfs(file) else { return Volume::default() };
     let kind = statistics.filesystem_type().0 as u32;
     Volume {
         is_local: matches!(kind, EXT4 | XFS | BTRFS | TMPFS | F2FS | OVERLAY | ZFS | BCACHEFS),
         moves_folders_safely: matches!(kind, EXT4 | XFS | TMPFS),
-        writes_out_at_rename: kind == EXT4,
+        write_out_can_move: kind == EXT4 && has_dioread_nolock(device).unwrap_or(false),
     }
+}
+
+/// It is the default since Linux 5.6. Without it, the journal waits for the data that a rename has sent, and
+/// that order must not be given up.
+fn has_dioread_nolock(device: u64) -> Option<bool> {
+    let (major, minor) = (nix::libc::major(device as _), nix::libc::minor(device as _));
+    let disk = fs::read_link(format!("/sys/dev/block/{major}:{minor}")).ok()?;
+    let options =
+        fs::read_to_string(format!("/proc/fs/ext4/{}/options", disk.file_name()?.display())).ok()?;
+    Some(options.lines().any(|option| option == "dioread_nolock"))
 }

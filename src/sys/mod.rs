@@ -94,8 +94,8 @@ pub struct Volume {
     /// A power cut does no harm after a folder was moved into another. Btrfs can be left unmountable, and an
     /// overlay may rest on it.
     pub moves_folders_safely: bool,
-    /// A rename that replaces a file first sends the new one to the disk; see [`WriteOut`].
-    pub writes_out_at_rename: bool,
+    /// A rename starts the new file's write-out and promises nothing more, so [`WriteOut`] can do the same.
+    pub write_out_can_move: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

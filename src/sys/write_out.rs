@@ -1,22 +1,20 @@
 //! Lets another thread start writing a new file to the disk, where ext4 would do that inside the rename.
 //!
 //! When a rename replaces a file, ext4 first gives the new one its blocks and sends them to the disk
-//! (`auto_da_alloc` in ext4(5)). That promises nothing, but it shortens the time in which a power cut leaves
-//! the file blank, and a pi-telegram without the addon has no other protection. ext4 skips the step for a file
-//! that has its blocks already. So we allocate them, and send them ourselves.
+//! (`auto_da_alloc` in ext4(5)). That shortens the time in which a power cut leaves the file blank, and a
+//! pi-telegram without the addon has no other protection. ext4 skips the step for a file that has its blocks
+//! already. So we allocate them, and send them ourselves.
 
 use std::fs::File;
 
 /// Dropping it starts the write-out, unless the file has been replaced or removed by then.
-pub struct WriteOut(#[cfg_attr(not(target_os = "linux"), expect(dead_code))] File);
+pub struct WriteOut(#[cfg_attr(not(target_os = "linux"), expect(dead_code))] pub File);
 
 #[cfg(target_os = "linux")]
 impl WriteOut {
-    /// `file` is new and will get `length` bytes. `None` leaves the write-out to the kernel.
-    pub fn take_over(file: &File, length: usize) -> Option<Self> {
-        use nix::fcntl::{FallocateFlags, fallocate};
-        let own = file.try_clone().ok()?;
-        fallocate(file, FallocateFlags::empty(), 0, length.try_into().ok()?).ok().map(|()| Self(own))
+    /// Allocates the blocks of a new file. If this returns true, the file needs a `WriteOut` after its rename.
+    pub fn take_over(file: &File, length: usize) -> bool {
+        nix::fcntl::fallocate(file, nix::fcntl::FallocateFlags::empty(), 0, length as _).is_ok()
     }
 
     /// Has `finish` called when the process exits, so that no write-out is left waiting for a thread.
@@ -39,8 +37,8 @@ impl Drop for WriteOut {
 
 #[cfg(not(target_os = "linux"))]
 impl WriteOut {
-    pub fn take_over(_: &File, _: usize) -> Option<Self> {
-        None
+    pub fn take_over(_: &File, _: usize) -> bool {
+        false
     }
 
     pub fn at_exit(_: extern "C" fn()) {}

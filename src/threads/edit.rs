@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::entries::{Cleanup, Observation, Provision, Reservation, SyncStatus, Topic};
-use super::owner::{filled, spellings};
+use super::owner::spellings;
 use super::record::{Record, Status};
 use super::table::Threads;
 use super::{names, slots};
-use crate::json::JsString;
+use crate::json::{JsString, filled};
 
 /// Returns how many entries it removed, if any.
 fn remove<T>(list: &mut Vec<T>, matches: impl Fn(&T) -> bool) -> Option<usize> {
@@ -81,7 +81,7 @@ impl Threads {
     }
 
     pub fn rename(&mut self, topic: Topic, name: &JsString, now_ms: f64) -> Option<Arc<Record>> {
-        let name = names::normalize(name).non_empty()?.clone();
+        let name = Some(names::normalize(name)).filter(|name| !name.is_empty())?;
         self.revise(
             |record| record.topic() == topic,
             |record| (record.thread_name, record.updated_at_ms) = (Some(name), now_ms),

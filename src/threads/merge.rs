@@ -50,7 +50,7 @@ pub fn merge(base: &Threads, ours: &Threads, theirs: &Threads, slot_winner: Slot
     }
     let mut deleted: HashSet<_> = deleted_topics(base, ours).chain(deleted_topics(base, theirs)).collect();
     if let SlotWinner::Ours = slot_winner {
-        // Before the first load there is no record that we saw, so any stale mark ends the topic's record.
+        // Before the first load we cannot tell which record a stale mark meant, so it removes any of that topic.
         let marked = ours.observations.iter().map(|it| it.target.topic());
         deleted.extend(marked.filter(|topic| ours.by_topic(*topic).is_none()));
     }
@@ -74,7 +74,7 @@ fn merge_members<T: Clone + Serialize + DeserializeOwned>(base: &T, ours: &T, th
                 None => _ = merged.as_object_mut().map(|it| it.shift_remove(key)),
             }
         }
-        json::from_value(&merged)
+        json::from_value(merged)
     };
     // Only a value past the limits of a file fails, and then the write will say so.
     merge().unwrap_or_else(|_| ours.clone())
@@ -134,6 +134,7 @@ fn merge_records(base: &Threads, ours: &Threads, deleted: &HashSet<Topic>, merge
         });
         put(merged, next.into(), |known, next| known.key == next.key);
     }
+    // A record that we removed goes, unless they have given it to another instance since.
     merged.retain(|record| {
         let key = (&record.key, record.topic());
         in_ours.contains_key(&key)

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::json::{JsString, Unknown, is_integer, number_from_text, number_to_text};
+use crate::json::{JsString, Unknown, filled, is_integer, number_from_text, number_to_text};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,9 +92,4 @@ impl Owner {
 /// The keys under which an owner may be stored: its key as it is spelled today, then as it was given.
 pub fn spellings(key: &JsString) -> [JsString; 2] {
     [Owner::from_key(key).key(), key.clone()]
-}
-
-/// The text, unless it is absent or empty.
-pub fn filled(text: &Option<JsString>) -> Option<&JsString> {
-    text.as_ref()?.non_empty()
 }

@@ -5,8 +5,8 @@ use serde_with::skip_serializing_none;
 
 use super::entries::{Identity, SyncStatus, Target, Topic, UndefinedKeys};
 use super::names;
-use super::owner::{Owner, filled};
-use crate::json::{self, JsString, Lenient, Unknown};
+use super::owner::Owner;
+use crate::json::{self, JsString, Lenient, Unknown, Value, filled};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -99,7 +99,7 @@ impl Record {
     /// derived.
     pub(super) fn tidy(&mut self) {
         if !self.unknown.is_empty()
-            && let Ok(early) = json::from_value::<EarlyNames>(&(*self.unknown).clone().into())
+            && let Ok(early) = json::from_value::<EarlyNames>(Value::Object((*self.unknown).clone()))
         {
             self.thread_name = self.thread_name.take().or(early.display_name.0);
             self.sync_status = self.sync_status.or(early.twin_status.0);

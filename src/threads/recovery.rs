@@ -10,12 +10,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::entries::{Provision, ProvisionStatus, Target};
-use super::owner::filled;
 use super::table::Threads;
 use crate::error::{Error, Result};
-use crate::file::{Access, CachedFile, Contents, Document, UsersData, damaged, suffixed};
+use crate::file::{Access, CachedFile, Document, UsersData, damaged, suffixed};
 use crate::guard::{self, GuardHost, GuardOptions, with_guard};
-use crate::json::{self, Fragment, JsString, Members};
+use crate::json::{self, Fragment, JsString, Members, Outline, filled};
 use crate::lease_entry::Epoch;
 
 #[serde_with::skip_serializing_none]
@@ -43,33 +42,27 @@ impl Note {
     }
 }
 
-/// The notes by provision id, or `None` for a damaged file. A file past a limit may be whole, so that is
-/// an error and not damage.
-pub struct Notes(Result<Option<Members<Arc<Fragment>>>>);
+/// The notes by provision id. A file that does not parse is damaged, unless it is past a limit and so may be whole.
+#[derive(Clone, Default, Serialize)]
+pub struct Notes(Members<Arc<Fragment>>);
 
 impl Document for Notes {
     const ACCESS: Access = Access::Shared;
 
-    fn absent() -> Self {
-        Self(Ok(Some(Members::default())))
-    }
-
-    fn parse(contents: &Contents, path: &Path, _: Option<&Self>) -> Self {
-        Self(match Fragment::members_of(&contents.text()) {
-            Err(Error::Syntax(_)) => Ok(None),
-            parsed => parsed.map_err(|error| error.at(path)),
-        })
+    fn parse(text: &str, _: &Path, _: &Self) -> Result<Self> {
+        let notes = Outline::parse(text, 1)?.members.ok_or_else(|| Error::shape("", "expected an object"))?;
+        notes.try_map(|_, note| Ok(Fragment::from_file(note, 1))).map(Self)
     }
 
     fn users_data(&self) -> Option<UsersData> {
-        Some(UsersData::of([json::to_file(self.0.as_ref().ok()?.as_ref()?).ok()?]))
+        Some(UsersData::of([json::to_file(self).ok()?]))
     }
 }
 
 impl Notes {
     /// Gives each pending provision the topic that was noted for it.
     pub fn apply_to(&self, threads: &mut Arc<Threads>) -> Result<()> {
-        for (id, note) in self.0.iter().flatten().flat_map(|notes| notes.iter()) {
+        for (id, note) in self.0.iter() {
             let is_awaited = || threads.provisions.iter().any(|it| it.id == *id && it.target.is_none());
             match json::from_text::<Note>(note.source()) {
                 Ok(note) => _ = note.apply_to(id, threads),
@@ -99,10 +92,14 @@ impl RecoveryFile {
         let is_in_flight =
             |it: &Provision| it.target.is_none() && it.status != Some(ProvisionStatus::Ambiguous);
         let is_needed = threads.provisions.iter().any(is_in_flight);
-        match self.0.read() {
-            Err(Error::Io { .. }) if !is_needed => Ok(()),
-            Ok(read) if is_needed && read.document.0.is_err() => read.document.0.clone().map(drop),
-            read => read?.document.apply_to(threads).map_err(|error| error.at(self.0.path())),
+        let snapshot = match self.0.read() {
+            Err(Error::Io { .. }) if !is_needed => return Ok(()),
+            read => read?,
+        };
+        match snapshot.document() {
+            Ok(notes) => notes.apply_to(threads).map_err(|error| error.at(self.0.path())),
+            Err(error) if is_needed && error.is_past_a_limit() => Err(error),
+            Err(_) => Ok(()),
         }
     }
 
@@ -118,14 +115,15 @@ impl RecoveryFile {
         let path = self.0.path();
         let published = with_guard(&guard::path_for(path), GuardOptions::new(host), || {
             let snapshot = self.0.read()?;
-            let notes = snapshot.document.0.clone()?;
-            if let (None, Some(contents)) = (&notes, &snapshot.contents) {
-                damaged::keep_copy(path, &contents.bytes)?;
-            }
-            let mut notes = notes.unwrap_or_default();
-            notes.set(&id, Some(Fragment::from_value(&note, 1)?));
+            let mut notes = match (snapshot.document(), &snapshot.contents) {
+                (Err(error), Some(contents)) if !error.is_past_a_limit() => {
+                    damaged::keep_copy(path, &contents.bytes).map(|_| Notes::default())?
+                }
+                (notes, _) => notes?.clone(),
+            };
+            notes.0.set(&id, Some(Fragment::from_value(&note, 1)?));
             let bytes = json::to_file(&notes).map_err(|error| error.at(path))?;
-            self.0.stage(bytes, Notes(Ok(Some(notes))))?.publish()
+            self.0.stage(bytes, notes)?.publish()
         })?;
         published.settle()?;
         note.profile_key = profile_key;

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::entries::{Provision, Topic};
-use super::owner::filled;
 use super::record::{Record, Status};
 use super::table::Threads;
-use crate::json::JsString;
+use crate::json::{JsString, filled};
 
 /// The letter of a well-formed slot.
 pub fn letter(slot: &JsString) -> Option<u8> {

@@ -9,13 +9,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::entries::{Bot, Provision, Topic};
+use super::entries::{Bot, Provision};
 use super::record::Record;
-use super::slots::letter;
 use super::table::Threads;
 use crate::error::{Error, Result};
-use crate::file::{Access, Contents, Document, UsersData};
-use crate::json::{self, Fragment, JsString, Lenient, Value};
+use crate::file::{Access, Document, UsersData};
+use crate::json::{self, Fragment, Lenient, Value};
 
 const VERSION: f64 = 1.0;
 
@@ -51,10 +50,8 @@ struct Root<'a> {
     lists: &'a Threads,
 }
 
-pub struct ThreadFile(Result<Content>);
-
 #[derive(Default)]
-pub struct Content {
+pub struct ThreadFile {
     pub threads: Arc<Threads>,
     /// Whether an entry was left out: an owner's second record, or one with an empty id.
     pub is_lossy: bool,
@@ -67,55 +64,43 @@ pub struct Content {
 impl Document for ThreadFile {
     const ACCESS: Access = Access::Shared;
 
-    fn absent() -> Self {
-        Self(Ok(Content::default()))
-    }
-
-    fn parse(contents: &Contents, path: &Path, _: Option<&Self>) -> Self {
-        Self(read(&contents.text(), path).map_err(|error| error.at(path)))
+    fn parse(text: &str, path: &Path, _: &Self) -> Result<Self> {
+        let stored = json::from_text::<Threads>(text);
+        // The version is judged first, because a newer file may have another shape.
+        let version = stored.as_ref().ok().and_then(|stored| stored.unknown.get("version")?.as_f64());
+        match version.map_or_else(|| json::from_text(text).map(|Head { version }| version), Ok)? {
+            VERSION => {}
+            version @ VERSION.. => return Err(Error::NewerThreadFile { path: path.to_owned(), version }),
+            _ => return Err(Error::shape("version", "expected 1")),
+        }
+        let mut stored = stored?;
+        if !stored.records.iter().all(|record| record.names_an_owner()) {
+            return Err(Error::shape("threads", "missing field `owner`"));
+        }
+        let [_, _, written_at_ms, _, roster, _] =
+            HEAD_MEMBERS.map(|name| Arc::make_mut(&mut stored.unknown).shift_remove(name));
+        let expected = stored.count_entries();
+        let threads = stored.tidied();
+        Ok(Self {
+            is_lossy: threads.count_entries() < expected,
+            threads: threads.into(),
+            roster: roster.map(|roster| Fragment::from_value(&roster, 1)).transpose()?,
+            written_at_ms: written_at_ms.and_then(|time| time.as_f64()).unwrap_or_default(),
+            printed_from: None,
+        })
     }
 
     fn users_data(&self) -> Option<UsersData> {
-        let threads = &self.0.as_ref().ok()?.threads;
+        let threads = &self.threads;
         let is_empty = **threads == Threads { bot: threads.bot.clone(), ..Threads::default() };
         Some(if is_empty { UsersData::NONE } else { UsersData::of([json::to_compact(threads).ok()?]) })
     }
 }
 
-fn read(text: &str, path: &Path) -> Result<Content> {
-    let stored = json::from_text::<Threads>(text);
-    // The version is judged first, because a newer file may have another shape.
-    let version = stored.as_ref().ok().and_then(|stored| stored.unknown.get("version")?.as_f64());
-    match version.map_or_else(|| json::from_text(text).map(|Head { version }| version), Ok)? {
-        VERSION => {}
-        version @ VERSION.. => return Err(Error::NewerThreadFile { path: path.to_owned(), version }),
-        _ => return Err(Error::shape("version", "expected 1")),
-    }
-    let mut stored = stored?;
-    if !stored.records.iter().all(|record| record.names_an_owner()) {
-        return Err(Error::shape("threads", "missing field `owner`"));
-    }
-    let [_, _, written_at_ms, _, roster, _] =
-        HEAD_MEMBERS.map(|name| Arc::make_mut(&mut stored.unknown).shift_remove(name));
-    let expected = stored.count_entries();
-    let threads = stored.tidied();
-    Ok(Content {
-        is_lossy: threads.count_entries() < expected,
-        threads: threads.into(),
-        roster: roster.map(|roster| Fragment::from_value(&roster, 1)).transpose()?,
-        written_at_ms: written_at_ms.and_then(|time| time.as_f64()).unwrap_or_default(),
-        printed_from: None,
-    })
-}
-
 impl ThreadFile {
-    pub fn content(&self) -> Result<&Content> {
-        self.0.as_ref().map_err(Clone::clone)
-    }
-
-    /// The bytes of the version that follows this one, and what a load would read from it.
+    /// The bytes of the version that follows `previous`, and what a load would read from it.
     pub(super) fn next(
-        &self,
+        previous: Option<&Self>,
         threads: &Arc<Threads>,
         status: &StatusTexts,
         now_ms: f64,
@@ -135,16 +120,16 @@ impl ThreadFile {
         })?;
         // Most writes change only the status. Sharing the table then spares JavaScript from fetching it again.
         let loaded = Threads::clone(threads).tidied();
-        let own = self.0.as_ref().ok().filter(|old| old.printed_from.is_some());
+        let own = previous.filter(|old| old.printed_from.is_some());
         let unchanged = own.map(|old| &old.threads).filter(|old| ***old == loaded);
-        let content = Content {
+        let next = Self {
             threads: unchanged.cloned().unwrap_or_else(|| loaded.into()),
             is_lossy: false,
             roster,
             written_at_ms: now_ms,
             printed_from: Some((threads.clone(), status.clone())),
         };
-        Ok((bytes, Self(Ok(content))))
+        Ok((bytes, next))
     }
 }
 
@@ -161,41 +146,6 @@ pub fn skim(root: &Value) -> Threads {
     let records = lists.threads.into_iter().filter_map(|it| it.0).filter(|it| it.names_an_owner()).collect();
     let provisions = lists.pending_provisions.into_iter().filter_map(|it| it.0).collect();
     Threads { records, provisions, ..Threads::default() }.tidied()
-}
-
-/// What the last leader's roster said of a follower's thread.
-#[skip_serializing_none]
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct FollowerHint {
-    slot: Option<JsString>,
-    thread_name: Option<JsString>,
-}
-
-pub(super) fn follower_hint(roster: &Fragment, topic: Topic) -> Option<FollowerHint> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Followers {
-        bus_followers: Vec<Lenient<Listed>>,
-    }
-    /// A follower, or its target. Either may have the slot and the name.
-    #[derive(Default, Deserialize)]
-    #[serde(default, rename_all = "camelCase")]
-    struct Listed {
-        target: Lenient<Box<Listed>>,
-        chat_id: Lenient<f64>,
-        thread_id: Lenient<f64>,
-        slot: Lenient<JsString>,
-        thread_name: Lenient<JsString>,
-    }
-    json::from_text::<Followers>(roster.source()).ok()?.bus_followers.into_iter().rev().find_map(|follower| {
-        let follower = follower.0?;
-        let target = follower.target.0?;
-        (Topic::new(target.chat_id.0?, target.thread_id.0) == topic).then(|| FollowerHint {
-            slot: [target.slot.0, follower.slot.0].into_iter().flatten().find(|slot| letter(slot).is_some()),
-            thread_name: target.thread_name.0.or(follower.thread_name.0).filter(|name| !name.is_empty()),
-        })
-    })
 }
 
 /// The guard that the addon holds while it replaces the thread file at `target`; pi-telegram does not take

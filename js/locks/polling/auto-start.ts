@@ -2,27 +2,22 @@
 import type { TelegramLockContext, TelegramLockEntry } from "../types.js";
 import type { Call } from "./calls.js";
 import type { PollingMachine } from "./machine.js";
-import type { PollingRules } from "./rules.js";
-import type { TelegramLockedPollingRuntimeDeps } from "./types.js";
 
 type Plan =
   { mode: "leader"; acquire: () => boolean } | { mode: "follower-restore"; leader: TelegramLockEntry };
 
-export function scheduleAutoStart<TContext extends TelegramLockContext>(
-  machine: PollingMachine<TContext>,
-  rules: PollingRules,
-  ctx: TContext,
-): void {
+export function scheduleAutoStart(machine: PollingMachine, ctx: TelegramLockContext): void {
   const { deps } = machine;
-  const plan = choosePlan(deps, ctx);
+  const plan = choosePlan(machine, ctx);
   if (!plan || !machine.isLive(ctx)) return;
   const call = machine.beginStart();
   const scheduledAtMs = Date.now();
   deps.recordRuntimeEvent?.("lock", "Telegram auto-start scheduled", {
     phase: "auto-start-scheduled",
-    ...(rules.namesAutoStartMode && { mode: plan.mode }),
+    ...(machine.rules.namesAutoStartMode && { mode: plan.mode }),
   });
-  // A later explicit start cancels this auto-start only while it is starting up or still has the lease.
+  // A later stop always cancels this. A later start does only if it took control, and is either still starting
+  // up or has the lease.
   const isCancelled = () =>
     machine.calls.hasStopAfter(call) ||
     (machine.calls.isOvertaken(call) && (!machine.isSettled || deps.lock.owns(ctx)));
@@ -48,10 +43,7 @@ export function scheduleAutoStart<TContext extends TelegramLockContext>(
   machine.autoStart = done;
 }
 
-function choosePlan<TContext extends TelegramLockContext>(
-  deps: TelegramLockedPollingRuntimeDeps<TContext>,
-  ctx: TContext,
-): Plan | undefined {
+function choosePlan({ deps }: PollingMachine, ctx: TelegramLockContext): Plan | undefined {
   if (!deps.hasBotToken() || !(deps.canStartPolling?.(ctx) ?? true)) return undefined;
   if (deps.lock.owns(ctx)) return { mode: "leader", acquire: () => true };
   const state = deps.lock.getState();
@@ -70,10 +62,10 @@ function choosePlan<TContext extends TelegramLockContext>(
   return undefined;
 }
 
-async function restoreFollower<TContext extends TelegramLockContext>(
-  machine: PollingMachine<TContext>,
+async function restoreFollower(
+  machine: PollingMachine,
   call: Call,
-  ctx: TContext,
+  ctx: TelegramLockContext,
   leader: TelegramLockEntry,
 ): Promise<void> {
   const { deps, calls } = machine;

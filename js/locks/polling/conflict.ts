@@ -2,9 +2,9 @@
 import type { TelegramLockContext } from "../types.js";
 import type { PollingMachine } from "./machine.js";
 
-export async function yieldToConflict<TContext extends TelegramLockContext>(
-  machine: PollingMachine<TContext>,
-  ctx: TContext,
+export async function yieldToConflict(
+  machine: PollingMachine,
+  ctx: TelegramLockContext,
   count: number,
 ): Promise<void> {
   const { deps, term } = machine;

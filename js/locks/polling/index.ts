@@ -2,21 +2,21 @@
 import type { TelegramLockContext } from "../types.js";
 import { scheduleAutoStart } from "./auto-start.js";
 import { yieldToConflict } from "./conflict.js";
-import { PollingMachine } from "./machine.js";
+import { PollingMachine, type PollingRules } from "./machine.js";
 import { disconnected } from "./messages.js";
-import type { PollingRules } from "./rules.js";
 import { createStart } from "./start.js";
 import type {
   TelegramFollowerRegistration,
   TelegramLockedPollingRuntime,
   TelegramLockedPollingRuntimeDeps,
 } from "./types.js";
+import type { Deps } from "./watcher.js";
 
 export function createPollingRuntime<TContext extends TelegramLockContext>(
   rules: PollingRules,
   deps: TelegramLockedPollingRuntimeDeps<TContext>,
 ): TelegramLockedPollingRuntime<TContext> {
-  const machine = new PollingMachine(deps);
+  const machine = new PollingMachine(deps as unknown as Deps, rules);
 
   function captureStop(): ReturnType<TelegramLockedPollingRuntime<TContext>["captureStop"]> {
     const capturedAt = machine.calls.latest;
@@ -59,14 +59,14 @@ export function createPollingRuntime<TContext extends TelegramLockContext>(
   }
 
   return {
-    start: createStart(machine, rules),
+    start: createStart(machine),
     stop: () => captureStop().stop(),
     captureStop,
     suspend: () => machine.suspend(),
     captureTransportAuthority,
     isSuspended: () => machine.isSuspended,
     onPersistentConflict: (ctx, count) => yieldToConflict(machine, ctx, count),
-    onSessionStart: async (_event, ctx) => scheduleAutoStart(machine, rules, ctx),
+    onSessionStart: async (_event, ctx) => scheduleAutoStart(machine, ctx),
     registerFollowerWithOwner: withStatusUpdate("registerFollowerWithOwner"),
     restoreFollowerWithOwner: withStatusUpdate("restoreFollowerWithOwner"),
     stopFollowerRegistration: deps.stopFollowerRegistration,

@@ -7,24 +7,30 @@
  *                 starting, leading ── lease lost, conflict ──▶ standing-down ──▶ idle
  *     suspend ──▶ suspending ──▶ stopping ──▶ idle ──▶ suspended
  *
- * `lead` and `suspend` interrupt any state but `standing-down`, which is waited out. Every state
- * is left through `#enter`, so the watcher runs in `starting` and `leading` and in no other.
+ * `lead` and `suspend` interrupt any state but `standing-down`. `suspend` waits for that to end, and callers
+ * of `lead` must do so themselves. Every state is left through `#enter`, so the watcher runs in `starting`
+ * and `leading` and in no other.
  *
  * The host's `startPolling` and `stopPolling` cannot be cancelled, so one may end after the machine has
  * moved on. A late start is undone by `#undoStartUp`, and a late stop by `#startAgain`.
  */
 import type { TelegramLockContext } from "../types.js";
 import { type Call, Calls } from "./calls.js";
-import type {
-  TelegramLockedPollingRuntimeDeps,
-  TelegramLockedPollingStartOptions as StartOptions,
-} from "./types.js";
-import { watchLease } from "./watcher.js";
+import type { TelegramLockedPollingStartOptions as StartOptions } from "./types.js";
+import { type Deps, watchLease } from "./watcher.js";
+
+/** Where the polling runtimes of pi-telegram's generations differ. */
+export interface PollingRules {
+  /** Whether the event for a scheduled auto-start has a `mode`. */
+  namesAutoStartMode: boolean;
+  /** Whether `start` rejects with this error in an election. Any other error loses the election. */
+  rejectsElection: (error: unknown) => boolean;
+}
 
 /** One term as this machine sees it: from a call of `lead` until the next one, or until polling stops. */
-interface Term<TContext> {
+interface Term {
   call: Call;
-  ctx: TContext;
+  ctx: TelegramLockContext;
   /** A copy of `ctx`, since Pi's context throws once its session has ended. */
   leader: TelegramLockContext;
   stopWatching: () => void;
@@ -32,11 +38,11 @@ interface Term<TContext> {
   wasStopped: boolean;
 }
 
-type State<TContext> =
+type State =
   | { name: "idle" }
   /** The lease is held and watched, while `onAcquired` and `startPolling` run. */
-  | { name: "starting"; term: Term<TContext> }
-  | { name: "leading"; term: Term<TContext> }
+  | { name: "starting"; term: Term }
+  | { name: "leading"; term: Term }
   /** A suspension waits for the auto-start to end, and will then stop polling. */
   | { name: "suspending" }
   /** `stopPolling` runs. */
@@ -46,17 +52,20 @@ type State<TContext> =
   /** Idle after a suspension that nothing overlapped, so the host's transport is known to be unused. */
   | { name: "suspended" };
 
-export class PollingMachine<TContext extends TelegramLockContext> {
+export class PollingMachine {
   readonly calls = new Calls();
   /** The latest auto-start, until it ends. */
   autoStart: Promise<void> | undefined;
-  #state: State<TContext> = { name: "idle" };
+  #state: State = { name: "idle" };
   /** How many runs of `lead` and `suspend` have not ended. */
   #unsettled = 0;
 
-  constructor(readonly deps: TelegramLockedPollingRuntimeDeps<TContext>) {}
+  constructor(
+    readonly deps: Deps,
+    readonly rules: PollingRules,
+  ) {}
 
-  get term(): Readonly<Term<TContext>> | undefined {
+  get term(): Readonly<Term> | undefined {
     return "term" in this.#state ? this.#state.term : undefined;
   }
 
@@ -74,12 +83,12 @@ export class PollingMachine<TContext extends TelegramLockContext> {
     return this.#unsettled === 0;
   }
 
-  isLive(ctx: TContext): boolean {
+  isLive(ctx: TelegramLockContext): boolean {
     return this.deps.isContextCurrent?.(ctx) ?? true;
   }
 
   /** Whether no call has come since this one, and its session goes on. */
-  isCurrent(call: Call, ctx: TContext): boolean {
+  isCurrent(call: Call, ctx: TelegramLockContext): boolean {
     return call === this.calls.latest && this.isLive(ctx);
   }
 
@@ -96,7 +105,7 @@ export class PollingMachine<TContext extends TelegramLockContext> {
     }
   }
 
-  announce(ctx: TContext): void {
+  announce(ctx: TelegramLockContext): void {
     this.deps.onTransportAvailabilityChanged?.();
     this.deps.updateStatus(ctx);
   }
@@ -111,7 +120,12 @@ export class PollingMachine<TContext extends TelegramLockContext> {
    * Starts polling under a lease that the caller has acquired. It has succeeded if `this.term?.call` is
    * `call` afterwards.
    */
-  async lead(call: Call, ctx: TContext, options: StartOptions, leader = { cwd: ctx.cwd }): Promise<void> {
+  async lead(
+    call: Call,
+    ctx: TelegramLockContext,
+    options: StartOptions,
+    leader = { cwd: ctx.cwd },
+  ): Promise<void> {
     const isRestart = this.term !== undefined;
     const stopWatching = watchLease(this.deps, leader, () => this.#loseLease());
     const term = { call, ctx, leader, stopWatching, wasStopped: false };
@@ -144,7 +158,7 @@ export class PollingMachine<TContext extends TelegramLockContext> {
     }
   }
 
-  /** Ends the term at once. `prepare` runs before polling is stopped, and must not fail. */
+  /** Ends the term at once. Polling is stopped after `prepare`, in the same tick unless that is async. It must not fail. */
   standDown(prepare: () => Promise<void> | void, onStopError: (error: unknown) => void): Promise<void> {
     let finish: () => void;
     const done = new Promise<void>((resolve) => (finish = resolve));
@@ -158,18 +172,21 @@ export class PollingMachine<TContext extends TelegramLockContext> {
     return done;
   }
 
-  #enter(next: State<TContext>): void {
+  #enter(next: State): void {
     const { term } = this;
     this.#state = next;
     if (term !== this.term) term?.stopWatching();
   }
 
-  async #startUp(term: Term<TContext>, options: StartOptions, isRestart: boolean): Promise<void> {
+  async #startUp(term: Term, options: StartOptions, isRestart: boolean): Promise<void> {
     const { deps } = this;
     const { call, ctx, leader } = term;
+    // A start-up goes on only while its term lasts. It is still wanted after a lost lease has ended that term,
+    // and its caller is then told why.
     const goesOn = () => this.term === term && this.isLive(ctx);
     const isWanted = () => !this.calls.isOvertaken(call) && this.isLive(ctx);
     try {
+      // An auto-start may resume a lease that has not been renewed for a while, or is gone by now.
       if (!deps.lock.refresh(leader)) return isRestart ? this.#loseLease() : this.#enter({ name: "idle" });
       await options.onAcquired?.();
       if (goesOn()) await this.#startPolling(term, options);
@@ -187,13 +204,14 @@ export class PollingMachine<TContext extends TelegramLockContext> {
       this.recordFailureOf("startup-rollback", () => deps.onTransportAvailabilityChanged?.());
       throw error;
     }
+    // The start was overtaken, or has lost its lease or its session.
     if (this.standingDown && isWanted()) await this.standingDown;
     await this.#undoStartUp(term);
     if (isWanted()) deps.onTransportAvailabilityChanged?.();
   }
 
   /** Stops what a start-up may have started, unless a later term needs it or a suspension will stop it. */
-  async #undoStartUp(term: Term<TContext>): Promise<void> {
+  async #undoStartUp(term: Term): Promise<void> {
     if (this.term === term) this.#stopMonitor();
     else if (this.term || this.#state.name === "suspending") return;
     await this.#stopPolling();
@@ -209,13 +227,13 @@ export class PollingMachine<TContext extends TelegramLockContext> {
     this.recordFailureOf("monitor-stop", () => this.deps.transportMonitor?.stop());
   }
 
-  #startPolling(term: Term<TContext>, options: StartOptions): Promise<void> | void {
+  #startPolling(term: Term, options: StartOptions): Promise<void> | void {
     term.wasStopped = false;
     return this.deps.startPolling(term.ctx, options);
   }
 
   async #stopPolling(): Promise<void> {
-    const stopping: State<TContext> = { name: "stopping" };
+    const stopping: State = { name: "stopping" };
     if (!this.standingDown) this.#enter(stopping);
     try {
       await this.deps.stopPolling();

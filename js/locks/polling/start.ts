@@ -5,21 +5,19 @@ import type { TelegramLockAcquireResult, TelegramLockContext, TelegramLockEntry 
 import type { Call } from "./calls.js";
 import type { PollingMachine } from "./machine.js";
 import * as messages from "./messages.js";
-import type { PollingRules } from "./rules.js";
 import type {
   TelegramLockedPollingStartOptions as Options,
   TelegramLockedPollingStartResult as Result,
 } from "./types.js";
 
-export function createStart<TContext extends TelegramLockContext>(
-  machine: PollingMachine<TContext>,
-  rules: PollingRules,
-): (ctx: TContext, options?: Options) => Promise<Result> {
+export function createStart(
+  machine: PollingMachine,
+): (ctx: TelegramLockContext, options?: Options) => Promise<Result> {
   const { deps } = machine;
   /** A forced start replaces only the leader that the user was asked about. */
   let lastRefusedBy: TelegramLockEntry | undefined;
 
-  async function start(ctx: TContext, options: Options = {}): Promise<Result> {
+  async function start(ctx: TelegramLockContext, options: Options = {}): Promise<Result> {
     if (!deps.hasBotToken()) {
       return { ok: false, message: deps.getBotTokenDiagnostic?.() ?? "Telegram bot is not configured." };
     }
@@ -36,13 +34,13 @@ export function createStart<TContext extends TelegramLockContext>(
       return await connect(call, ctx, options);
     } catch (error) {
       // The host holds elections from a timer, where a rejection would end the follower's Pi.
-      if (rules.rejectsElection(error)) throw error;
+      if (machine.rules.rejectsElection(error)) throw error;
       machine.record("election", error);
       return machine.term?.call === call ? messages.connected(false) : messages.electionNotHeld();
     }
   }
 
-  async function connect(call: Call, ctx: TContext, options: Options): Promise<Result> {
+  async function connect(call: Call, ctx: TelegramLockContext, options: Options): Promise<Result> {
     const acquired = acquire(ctx, options);
     lastRefusedBy = acquired.ok ? undefined : acquired.lock;
     if (!acquired.ok) {
@@ -56,7 +54,7 @@ export function createStart<TContext extends TelegramLockContext>(
     return messages.connected(acquired.replacedStale);
   }
 
-  function acquire(ctx: TContext, { force, election }: Options): TelegramLockAcquireResult {
+  function acquire(ctx: TelegramLockContext, { force, election }: Options): TelegramLockAcquireResult {
     if (!election) machine.recordFailureOf("state-reset", resetDamagedState);
     const expectedOwner = election?.expectedOwner ?? (force ? lastRefusedBy : undefined);
     const first = deps.lock.acquire(ctx, { force, expectedOwner, election: election !== undefined });
@@ -73,7 +71,7 @@ export function createStart<TContext extends TelegramLockContext>(
     if (deps.resetDamagedState?.()) machine.record("state-reset", new Error(message));
   }
 
-  async function follow(call: Call, ctx: TContext, leader: TelegramLockEntry): Promise<Result> {
+  async function follow(call: Call, ctx: TelegramLockContext, leader: TelegramLockEntry): Promise<Result> {
     if (!deps.registerFollowerWithOwner) return messages.refused(leader);
     try {
       const registered = await deps.registerFollowerWithOwner(ctx, leader);

@@ -7,12 +7,11 @@ import {
 import type { TelegramLockContext } from "../types.js";
 import type { TelegramLockedPollingRuntimeDeps } from "./types.js";
 
+/** The host's callbacks. A context is only handed back to them, so its full type does not matter here. */
+export type Deps = TelegramLockedPollingRuntimeDeps<TelegramLockContext>;
+
 /** Calls `onLoss` when the lease is gone, or too many checks in a row fail. Returns a function that ends the watch. */
-export function watchLease<TContext extends TelegramLockContext>(
-  deps: TelegramLockedPollingRuntimeDeps<TContext>,
-  leader: TelegramLockContext,
-  onLoss: () => void,
-): () => void {
+export function watchLease(deps: Deps, leader: TelegramLockContext, onLoss: () => void): () => void {
   function every(intervalMs: number, phase: string, isHeld: () => boolean): ReturnType<typeof setInterval> {
     let failures = 0;
     const timer = setInterval(() => {

@@ -97,8 +97,8 @@ impl ThreadStore {
     }
 
     #[napi(catch_unwind)]
-    pub fn follower_hint(&self, target: ThreadTarget) -> napi::Result<Option<String>> {
-        self.store.follower_hint(target.topic()).as_ref().map(write).transpose()
+    pub fn roster(&self) -> Option<String> {
+        self.store.roster()
     }
 
     #[napi(catch_unwind)]

@@ -57,7 +57,7 @@ impl ThreadStore {
 
     /// Drafts the next version now, and stages it on a worker thread. Gives nothing if it is saved already.
     #[napi(catch_unwind, ts_return_type = "Promise<StagedWrite | null | Failure> | null")]
-    pub fn stage(
+    pub fn draft_and_stage(
         &self,
         create_error: CreateError,
         status: StatusTexts,

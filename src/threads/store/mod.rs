@@ -1,7 +1,7 @@
 //! One thread file, and the table in memory that is kept in step with it.
 //!
 //! The store holds two versions of the table: `base`, which is the file as it was last loaded or written, and
-//! `ours`, which is `base` with the unsaved edits. If the file has changed since, both are merged with it.
+//! `ours`, which is `base` with the unsaved edits. If the file changes, those edits are applied to the new version.
 //!
 //! JavaScript drives loads and persists, because it awaits between their steps. `persist.rs` has a persist's.
 
@@ -13,11 +13,11 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use persist::{PublishedDraft, StagedDraft};
 
-use super::entries::{Provision, Target, Topic};
+use super::entries::{Provision, Target};
 use super::merge::{SlotWinner, merge};
 use super::recovery::RecoveryFile;
 use super::table::Threads;
-use super::thread_file::{self, Content, FollowerHint, ThreadFile};
+use super::thread_file::ThreadFile;
 use crate::error::{Error, Result};
 use crate::file::{CachedFile, Snapshot, lock};
 use crate::guard::GuardHost;
@@ -55,7 +55,7 @@ impl State {
         self.ours.edits > self.base.edits
     }
 
-    /// The version after which edits are kept.
+    /// Edits up to this version are saved or given up. Later ones are carried over.
     fn kept_from(&self, unsaved: UnsavedEdits) -> Version {
         let checkpoint = self.checkpoints.front().filter(|_| unsaved == UnsavedEdits::DropToCheckpoint);
         checkpoint.filter(|it| it.edits > self.base.edits).unwrap_or(&self.base).clone()
@@ -113,8 +113,9 @@ impl Store {
         self.state().has_unsaved_edits()
     }
 
-    pub fn follower_hint(&self, topic: Topic) -> Option<FollowerHint> {
-        thread_file::follower_hint(self.state().roster.as_ref()?, topic)
+    /// The `liveRoster` that the file had at the last load.
+    pub fn roster(&self) -> Option<String> {
+        self.state().roster.as_ref().map(|roster| roster.source().to_owned())
     }
 
     /// Makes an edit, which returns `None` if it changed nothing.
@@ -170,14 +171,13 @@ impl Store {
     pub fn load(&self, unsaved: UnsavedEdits, clock: impl FnOnce() -> Result<f64>) -> Result<()> {
         let current = self.read_file()?;
         // Like pi-telegram, call the clock only if there is a file, whose entries could have expired.
-        let is_json =
-            current.contents.is_some() && !matches!(current.document.content(), Err(Error::Syntax(_)));
+        let is_json = current.contents.is_some() && !matches!(current.document(), Err(Error::Syntax(_)));
         self.take_on(&current, unsaved, if is_json { clock()? } else { 0.0 })
     }
 
     fn take_on(&self, file: &Snapshot<ThreadFile>, unsaved: UnsavedEdits, now_ms: f64) -> Result<()> {
-        let content = match file.document.content() {
-            Err(Error::NewerThreadFile { .. }) => &Content::default(),
+        let content = match file.document() {
+            Err(Error::NewerThreadFile { .. }) => &ThreadFile::default(),
             other => other?,
         };
         let mut theirs = content.threads.clone();

@@ -31,7 +31,7 @@ impl Store {
     /// Returns `None` if this store has written exactly that already.
     pub fn draft(self: &Arc<Self>, status: StatusTexts, now_ms: f64) -> Result<Option<Draft>> {
         let replaces = self.read_file()?;
-        let content = match replaces.document.content() {
+        let content = match replaces.document() {
             // A file that is not JSON, or is gone, has nothing to merge. The table in memory replaces it.
             Err(Error::Syntax(_)) => None,
             other => Some(other?).filter(|_| replaces.contents.is_some()),
@@ -55,7 +55,8 @@ impl Store {
 
 impl Draft {
     fn print(&self, now_ms: f64) -> Result<(Vec<u8>, ThreadFile)> {
-        let printed = self.replaces.document.next(&self.version.threads, &self.status, now_ms);
+        let printed =
+            ThreadFile::next(self.replaces.document().ok(), &self.version.threads, &self.status, now_ms);
         printed.map_err(|error| error.at(self.store.path()))
     }
 
@@ -67,7 +68,7 @@ impl Draft {
     /// Writes the draft to a temporary file. Returns `None` if another store has already written the same
     /// text, apart from `writtenAtMs`.
     pub fn stage(self) -> Result<Option<StagedDraft>> {
-        let old = self.replaces.document.content();
+        let old = self.replaces.document();
         if let Some(contents) = self.replaces.contents.as_ref().filter(|_| !self.replaces.is_restored) {
             if let Ok(old) = &old
                 && old.printed_from.is_none()
