@@ -1,6 +1,6 @@
 // `npm run bench [-- --write] [PATTERN]`: times each host's swapped modules beside its own.
 // PATTERN picks rows by name. --write puts the main rows into docs/.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, release, tmpdir, type } from "node:os";
 import { join } from "node:path";
@@ -29,6 +29,9 @@ const { values, positionals } = parseArgs({
 const pattern = new RegExp(positionals[0] ?? "", "i");
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "ptn-bench-")));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+// Without a journal, ext4 steps over each inode that was freed nearby in the last minutes whenever it makes a file.
+// This spreads the agent folders over the disk, so that no side pays for what ran before it.
+spawnSync("chattr", ["+T", scratch]);
 Object.assign(process.env, isolatedEnvironment(join(scratch, "home")), { TMPDIR: scratch });
 
 /** @type {Map<string, string>} */

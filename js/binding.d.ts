@@ -65,8 +65,8 @@ export declare class ThreadStore {
   /** Returns a promise only if the file has to be read. */
   prefetch(): Promise<unknown> | null
   load(createError: CreateError, unsaved: UnsavedEdits, clock: () => number): void
-  /** Drafts the next version now, and stages it on a worker thread. Gives nothing if it is saved already. */
-  draftAndStage(createError: CreateError, status: StatusTexts, nowMs: number): Promise<StagedWrite | null | Failure> | null
+  /** Drafts the next version now, and stages it on a worker thread. Gives `null` if it is saved already. */
+  draftAndStage(createError: CreateError, status: StatusTexts, nowMs: number): Promise<StagedWrite | null | Failure>
   noteTopic(createError: CreateError, callbacks: GuardCallbacks, provision: string, target: string): boolean
   constructor(path: FilePath)
   /** Frees the memory now. The garbage collector does not know its size, and is in no hurry. */

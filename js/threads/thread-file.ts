@@ -90,8 +90,7 @@ export class ThreadFile {
       const nowMs = this.clock();
       const staging = store.draftAndStage(createError, this.#statusTexts(), nowMs);
       this.isLoaded = true;
-      // There is nothing to stage if this store, or another, has written the same already.
-      const staged = staging && unwrap(await staging);
+      const staged = unwrap(await staging);
       if (!staged) return true;
       let isOvertaken = false;
       const commit = (): void => void (isOvertaken = !staged.commit(createError, guardCallbacks));

@@ -112,8 +112,7 @@ fn a_retried_persist_is_not_acknowledged_unflushed() {
         fails_until_the_folder_is_flushed("a persist", &file, || {
             let is_first = is_same_store || !file.exists();
             let store = if is_first { first.clone() } else { Arc::new(Store::new(file.clone())) };
-            let Some(draft) = store.draft(Default::default(), 2000.0)? else { return Ok(()) };
-            let Some(staged) = draft.stage()? else { return Ok(()) };
+            let Some(staged) = store.draft(Default::default(), 2000.0)?.stage()? else { return Ok(()) };
             staged.commit(&Host)?.expect("there is no other writer").settle().map(drop)
         });
     }

@@ -202,7 +202,7 @@ fn persist(path: &Path) -> Result<()> {
         threads.put_provision(provision);
         Some(())
     });
-    let draft = store.draft(Default::default(), 2000.0)?.expect("there is an edit to save");
+    let draft = store.draft(Default::default(), 2000.0)?;
     let staged = draft.stage()?.expect("the file does not have the edit");
     staged.commit(&Host)?.expect("a failed call passed for another writer").settle().map(drop)
 }

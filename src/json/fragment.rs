@@ -76,10 +76,10 @@ impl Serialize for Fragment {
 /// `util.isDeepStrictEqual` of the two values.
 impl PartialEq for Fragment {
     fn eq(&self, other: &Self) -> bool {
-        // In `JSON.stringify`'s spelling, equal values differ at most in key order, which keeps the bytes' sum.
+        // In `JSON.stringify`'s spelling, equal values differ at most in key order, which keeps the length.
         let is_canonical = |fragment: &Self| matches!(fragment.respelled.get(), Some(Ok(None)));
-        let sum = |fragment: &Self| fragment.source().bytes().map(u64::from).sum::<u64>();
-        let surely_differ = is_canonical(self) && is_canonical(other) && sum(self) != sum(other);
+        let surely_differ =
+            is_canonical(self) && is_canonical(other) && self.source.len() != other.source.len();
         self.source() == other.source()
             || (!surely_differ && matches!((self.parse(), other.parse()), (Ok(a), Ok(b)) if a == b))
     }

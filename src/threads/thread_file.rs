@@ -22,7 +22,7 @@ const VERSION: f64 = 1.0;
 const HEAD_MEMBERS: [&str; 6] = ["version", "source", "writtenAtMs", "runtime", "liveRoster", "diagnostics"];
 
 /// The host's description of itself, each part as `JSON.stringify(part, null, 2)`.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Default)]
 #[napi_derive::napi(object, object_to_js = false)]
 pub struct StatusTexts {
     pub runtime: Option<String>,
@@ -56,9 +56,6 @@ pub struct ThreadFile {
     /// Whether an entry was left out: an owner's second record, or one with an empty id.
     pub is_lossy: bool,
     pub(super) roster: Option<Arc<Fragment>>,
-    pub(super) written_at_ms: f64,
-    /// The table and status from which this store wrote the file. `None` if the file was read from disk.
-    pub(super) printed_from: Option<(Arc<Threads>, StatusTexts)>,
 }
 
 impl Document for ThreadFile {
@@ -77,16 +74,13 @@ impl Document for ThreadFile {
         if !stored.records.iter().all(|record| record.names_an_owner()) {
             return Err(Error::shape("threads", "missing field `owner`"));
         }
-        let [_, _, written_at_ms, _, roster, _] =
-            HEAD_MEMBERS.map(|name| Arc::make_mut(&mut stored.unknown).shift_remove(name));
+        let [.., roster, _] = HEAD_MEMBERS.map(|name| Arc::make_mut(&mut stored.unknown).shift_remove(name));
         let expected = stored.count_entries();
         let threads = stored.tidied();
         Ok(Self {
             is_lossy: threads.count_entries() < expected,
             threads: threads.into(),
             roster: roster.map(|roster| Fragment::from_value(&roster, 1)).transpose()?,
-            written_at_ms: written_at_ms.and_then(|time| time.as_f64()).unwrap_or_default(),
-            printed_from: None,
         })
     }
 
@@ -98,39 +92,36 @@ impl Document for ThreadFile {
 }
 
 impl ThreadFile {
-    /// The bytes of the version that follows `previous`, and what a load would read from it.
-    pub(super) fn next(
-        previous: Option<&Self>,
-        threads: &Arc<Threads>,
-        status: &StatusTexts,
-        now_ms: f64,
-    ) -> Result<(Vec<u8>, Self)> {
-        let part =
-            |text: &Option<String>| text.as_ref().map(|text| Fragment::from_stringified(text, 1)).transpose();
-        let roster = part(&status.live_roster)?;
-        let bytes = json::to_file(&Root {
-            version: VERSION,
-            source: "snapshot",
-            written_at_ms: now_ms,
-            bot: &threads.bot,
-            runtime: part(&status.runtime)?,
-            live_roster: roster.clone(),
-            diagnostics: part(&status.diagnostics)?,
-            lists: threads,
-        })?;
+    /// What a load would read from the output of [`print`].
+    pub(super) fn printed(threads: &Threads, status: &StatusTexts, previous: Option<&Self>) -> Result<Self> {
         // Most writes change only the status. Sharing the table then spares JavaScript from fetching it again.
-        let loaded = Threads::clone(threads).tidied();
-        let own = previous.filter(|old| old.printed_from.is_some());
-        let unchanged = own.map(|old| &old.threads).filter(|old| ***old == loaded);
-        let next = Self {
-            threads: unchanged.cloned().unwrap_or_else(|| loaded.into()),
-            is_lossy: false,
-            roster,
-            written_at_ms: now_ms,
-            printed_from: Some((threads.clone(), status.clone())),
-        };
-        Ok((bytes, next))
+        let loaded = threads.clone().tidied();
+        let unchanged = previous.map(|old| &old.threads).filter(|old| ***old == loaded);
+        let threads = unchanged.cloned().unwrap_or_else(|| loaded.into());
+        Ok(Self { threads, is_lossy: false, roster: part(&status.live_roster)? })
     }
+}
+
+fn part(text: &Option<String>) -> Result<Option<Arc<Fragment>>> {
+    text.as_ref().map(|text| Fragment::from_stringified(text, 1)).transpose()
+}
+
+pub(super) fn print(threads: &Threads, status: &StatusTexts, now_ms: f64) -> Result<Vec<u8>> {
+    json::to_file(&Root {
+        version: VERSION,
+        source: "snapshot",
+        written_at_ms: now_ms,
+        bot: &threads.bot,
+        runtime: part(&status.runtime)?,
+        live_roster: part(&status.live_roster)?,
+        diagnostics: part(&status.diagnostics)?,
+        lists: threads,
+    })
+}
+
+/// A printed file from its fifth line on. The fourth has `writtenAtMs`, and those before it never change.
+pub(super) fn after_its_time(file: &[u8]) -> Option<&[u8]> {
+    file.splitn(5, |byte| *byte == b'\n').nth(4)
 }
 
 /// The records and provisions that a later release's own store wrote, in a thread file or a Workspace section.

@@ -55,18 +55,16 @@ impl ThreadStore {
         run(create_error, || self.store.load(unsaved, || invoke(&clock, ())))
     }
 
-    /// Drafts the next version now, and stages it on a worker thread. Gives nothing if it is saved already.
-    #[napi(catch_unwind, ts_return_type = "Promise<StagedWrite | null | Failure> | null")]
+    /// Drafts the next version now, and stages it on a worker thread. Gives `null` if it is saved already.
+    #[napi(catch_unwind, ts_return_type = "Promise<StagedWrite | null | Failure>")]
     pub fn draft_and_stage(
         &self,
         create_error: CreateError,
         status: StatusTexts,
         now_ms: f64,
-    ) -> napi::Result<Option<AsyncTask<Work<Option<StagedWrite>>>>> {
+    ) -> napi::Result<AsyncTask<Work<Option<StagedWrite>>>> {
         let draft = run(create_error, || self.store.draft(status, now_ms))?;
-        Ok(draft.map(|draft| {
-            spawn(|| Ok(draft.stage()?.map(|it| StagedWrite { staged: Some(it), published: None })))
-        }))
+        Ok(spawn(|| Ok(draft.stage()?.map(|it| StagedWrite { staged: Some(it), published: None }))))
     }
 
     #[napi(catch_unwind)]
