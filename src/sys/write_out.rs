@@ -8,7 +8,7 @@
 use std::fs::File;
 
 /// Dropping it starts the write-out, unless the file has been replaced or removed by then.
-pub struct WriteOut(#[cfg_attr(not(target_os = "linux"), expect(dead_code))] pub File);
+pub struct WriteOut(pub File);
 
 #[cfg(target_os = "linux")]
 impl WriteOut {

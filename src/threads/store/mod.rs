@@ -6,6 +6,8 @@
 //! JavaScript drives loads and persists, because it awaits between their steps. `persist.rs` has a persist's.
 
 mod persist;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Store, UnsavedEdits, Version};
+use super::{State, Store, UnsavedEdits, Version};
 use crate::error::{Error, Result};
 use crate::file::{Published, Snapshot, Staged, damaged};
 use crate::guard::{GuardHost, GuardOptions, with_guard};
@@ -14,6 +14,7 @@ pub struct Draft {
     store: Arc<Store>,
     replaces: Arc<Snapshot<ThreadFile>>,
     version: Version,
+    base_id: Option<u64>,
     status: StatusTexts,
     now_ms: f64,
 }
@@ -38,14 +39,15 @@ impl Store {
         if has_threads && self.state().base_id != Some(replaces.id) {
             self.take_on(&replaces, UnsavedEdits::Keep, now_ms)?;
         }
-        self.state().ours.threads.drop_expired(now_ms);
-        Ok(Draft { store: self.clone(), replaces, version: self.state().ours.clone(), status, now_ms })
+        let mut state = self.state();
+        state.ours.threads.drop_expired(now_ms);
+        let (version, base_id) = (state.ours.clone(), state.base_id);
+        Ok(Draft { store: self.clone(), replaces, version, base_id, status, now_ms })
     }
 }
 
 impl Draft {
-    fn note_saved(&self, file: &Snapshot<ThreadFile>) {
-        let mut state = self.store.state();
+    fn note_saved(&self, state: &mut State, file: &Snapshot<ThreadFile>) {
         (state.base, state.base_id) = (self.version.clone(), Some(file.id));
     }
 
@@ -56,7 +58,11 @@ impl Draft {
         if let Some(contents) = self.replaces.contents.as_ref().filter(|_| !self.replaces.is_restored) {
             if old.is_some() && after_its_time(&bytes) == after_its_time(&contents.bytes) {
                 self.store.file.settle_unchanged()?;
-                self.note_saved(&self.replaces);
+                // A load may have taken on a later version since the draft was made, and that must stay the base.
+                let mut state = self.store.state();
+                if state.base_id == self.base_id {
+                    self.note_saved(&mut state, &self.replaces);
+                }
                 return Ok(None);
             }
             if old.is_none_or(|old| old.is_lossy) {
@@ -83,7 +89,7 @@ impl StagedDraft {
                 return Ok(None);
             }
             let published = file.publish()?;
-            draft.note_saved(&published.snapshot);
+            draft.note_saved(&mut draft.store.state(), &published.snapshot);
             Ok(Some(published))
         })
     }
