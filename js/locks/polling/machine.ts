@@ -27,7 +27,7 @@ export interface PollingRules {
   rejectsElection: (error: unknown) => boolean;
 }
 
-/** One term as this machine sees it: from a call of `lead` until the next one, or until polling stops. */
+/** What the machine keeps of a term, from a call of `lead` until the next one, or until polling stops. */
 interface Term {
   call: Call;
   ctx: TelegramLockContext;
