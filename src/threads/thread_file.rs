@@ -56,6 +56,8 @@ pub struct ThreadFile {
     /// Whether an entry was left out: an owner's second record, or one with an empty id.
     pub is_lossy: bool,
     pub(super) roster: Option<Arc<Fragment>>,
+    /// Whether this process printed the file. An equal table that was parsed can have other undefined keys.
+    is_printed: bool,
 }
 
 impl Document for ThreadFile {
@@ -81,6 +83,7 @@ impl Document for ThreadFile {
             is_lossy: threads.count_entries() < expected,
             threads: threads.into(),
             roster: roster.map(|roster| Fragment::from_value(&roster, 1)).transpose()?,
+            is_printed: false,
         })
     }
 
@@ -96,9 +99,10 @@ impl ThreadFile {
     pub(super) fn printed(threads: &Threads, status: &StatusTexts, previous: Option<&Self>) -> Result<Self> {
         // Most writes change only the status. Sharing the table then spares JavaScript from fetching it again.
         let loaded = threads.clone().tidied();
-        let unchanged = previous.map(|old| &old.threads).filter(|old| ***old == loaded);
+        let unchanged =
+            previous.filter(|old| old.is_printed).map(|old| &old.threads).filter(|old| ***old == loaded);
         let threads = unchanged.cloned().unwrap_or_else(|| loaded.into());
-        Ok(Self { threads, is_lossy: false, roster: part(&status.live_roster)? })
+        Ok(Self { threads, is_lossy: false, roster: part(&status.live_roster)?, is_printed: true })
     }
 }
 
