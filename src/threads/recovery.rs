@@ -35,9 +35,12 @@ impl Note {
             (&it.id, &it.instance_id, &it.profile_key, &it.leader_epoch)
                 == (id, &self.instance_id, &self.profile_key, &self.leader_epoch)
         };
-        let Some(at) = threads.provisions.iter().position(is_noted) else { return false };
-        let provision = &mut Arc::make_mut(threads).provisions[at];
-        (provision.target, provision.status) = (Some(self.target.clone()), Some(ProvisionStatus::Ambiguous));
+        if !threads.provisions.iter().any(is_noted) {
+            return false;
+        }
+        for it in Arc::make_mut(threads).provisions.iter_mut().filter(|it| is_noted(it)) {
+            (it.target, it.status) = (Some(self.target.clone()), Some(ProvisionStatus::Ambiguous));
+        }
         true
     }
 }
