@@ -11,6 +11,7 @@ use super::convert::FilePath;
 use crate::error::Result;
 use crate::file::{Retry, calls};
 use crate::guard::{self, GuardHost, GuardOptions, Strictness};
+use crate::sys::{self, Links};
 
 /// A caller's stand-in for `fs.renameSync`.
 #[napi]
@@ -100,5 +101,5 @@ pub fn guard_paths_for(create_error: CreateError, path: FilePath) -> napi::Resul
 /// False only if it is certain that nothing is at `path`.
 #[napi(catch_unwind)]
 pub fn may_exist(path: FilePath) -> bool {
-    !path.0.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    !sys::stamp_path(&path.0, Links::Refuse).is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }

@@ -19,6 +19,7 @@ pub struct Owners(pub Members<Stored>);
 #[serde(transparent)]
 pub struct Stored {
     pub text: Arc<Fragment>,
+    /// `None` if the entry names neither a leader nor a journal, so that a file full of those costs no memory here.
     #[serde(skip)]
     lease: Option<Arc<StoredLease>>,
 }
@@ -90,7 +91,8 @@ impl OwnersFile {
     }
 
     /// Writes `owners` with one profile's entry replaced or removed.
-    pub fn replace(&self, mut owners: Owners, profile: &JsString, entry: Option<&Value>) -> Result<()> {
+    pub fn replace(&self, owners: &Owners, profile: &JsString, entry: Option<&Value>) -> Result<()> {
+        let mut owners = owners.clone();
         owners.0.set(profile, entry.map(|entry| Stored::new(Fragment::from_value(entry, 1)?)).transpose()?);
         self.publish(json::to_file(&owners).map_err(|error| error.at(self.path()))?, owners)
     }

@@ -53,7 +53,8 @@ impl Storage {
     ) -> Result<T> {
         match self {
             Self::Owners(file) => {
-                let owners = file.read()?.document()?.clone();
+                let snapshot = file.read()?;
+                let owners = snapshot.document()?;
                 let (update, result) = decide(Arc::unwrap_or_clone(owners.lease(profile)))?;
                 match update {
                     Update::Keep => file.settle_unchanged(),
